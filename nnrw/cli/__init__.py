@@ -1,0 +1,58 @@
+"""The command line. Each verb is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from nnrw import __version__
+from nnrw.errors import NnrwError
+
+VERBS = {
+    "demo": "toy shower, training, bands and a plot, in seconds",
+    "toy": "make a run folder with the toy shower",
+    "run": "make a run folder with Sherpa and Rivet",
+    "init": "make a run folder from YODA files that you already have",
+    "train": "train a model on a run folder",
+    "predict": "write bands for a coupling",
+    "validate": "measure a model's held-out accuracy and the calibration of its band",
+    "fit": "fit alphaS(mZ) to data",
+    "kfactor": "model a table of k-factors",
+    "info": "show what a run folder or model holds",
+}
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="nnrw", description="Parton-shower uncertainty bands for any strong coupling."
+    )
+    parser.add_argument("--version", action="version", version=f"nnrw {__version__}")
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+    for verb, summary in VERBS.items():
+        subparser = verbs.add_parser(verb, help=summary, description=summary)
+        if verb == chosen:  # importing the others would slow every start
+            module = importlib.import_module(f"nnrw.cli.{verb}")
+            module.add_arguments(subparser)
+            subparser.set_defaults(command=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    args = _parser(argv[0] if argv else None).parse_args(argv)
+    notes = logging.StreamHandler()
+    notes.setFormatter(logging.Formatter("note: %(message)s"))
+    logging.getLogger("nnrw").addHandler(notes)
+    try:
+        args.command(args)
+    except (NnrwError, OSError) as error:
+        print(f"nnrw: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("nnrw: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        logging.getLogger("nnrw").removeHandler(notes)
+    return 0

@@ -1,0 +1,165 @@
+"""`couplings.yaml`: reading with every field checked, and writing."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+import yaml
+
+from nnrw.arrays import Array
+from nnrw.couplings import Couplings, Shower, Variation
+from nnrw.errors import NnrwError
+from nnrw.files.output import PathLike, replacing
+from nnrw.files.yaml_file import read_yaml
+
+COUPLINGS_NAME = "couplings.yaml"
+FORMAT = 1
+MAX_VARIATIONS = 2000
+MAX_POINTS = 2000
+
+
+def read_couplings(path: PathLike) -> Couplings:
+    """Read and check a couplings file."""
+    content = read_yaml(path)
+    try:
+        return couplings_from_mapping(content)
+    except NnrwError as error:
+        raise NnrwError(f"{path}: {error}") from None
+
+
+def write_couplings(couplings: Couplings, path: PathLike) -> None:
+    """Write a couplings file."""
+    text = yaml.dump(
+        couplings_to_mapping(couplings),
+        Dumper=yaml.CSafeDumper,
+        sort_keys=False,
+        default_flow_style=None,
+        width=100,
+    )
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def couplings_to_mapping(couplings: Couplings) -> dict[str, Any]:
+    """Return the file's content as plain lists, numbers and strings."""
+    shower = couplings.shower
+    nominal: dict[str, Any] = {
+        "alphas_mz": float(couplings.alphas_mz),
+        "scale": float(couplings.scale),
+        "coupling": couplings.coupling.tolist(),
+    }
+    if couplings.nominal_weight:
+        nominal["weight"] = couplings.nominal_weight
+    return {
+        "format": FORMAT,
+        "generator": couplings.generator,
+        "mu2": couplings.mu2.tolist(),
+        "shower": {**dataclasses.asdict(shower), "quark_masses": list(shower.quark_masses)},
+        "nominal": nominal,
+        "variations": {
+            name: {
+                key: np.asarray(value, float).tolist()
+                for key in ("alphas_mz", "scale", "q_acc")
+                if (value := getattr(variation, key)) is not None
+            }
+            for name, variation in couplings.variations.items()
+        },
+    }
+
+
+def couplings_from_mapping(content: dict[str, Any]) -> Couplings:
+    """Check the file's content and return it. Errors name the field."""
+    top = _Section(content, "")
+    if top.number("format") > FORMAT:
+        raise NnrwError(
+            f"has format {content['format']}, and this nnrw reads up to {FORMAT}; upgrade nnrw"
+        )
+    mu2 = top.curve("mu2")
+    if not 2 <= len(mu2) <= MAX_POINTS or np.any(np.diff(mu2) <= 0):
+        raise NnrwError(f"mu2 must hold 2 to {MAX_POINTS} increasing values")
+    nominal = top.section("nominal")
+    listed = _Section(content.get("variations") or {}, "variations")
+    if len(listed.content) > MAX_VARIATIONS:
+        raise NnrwError(f"has more than the limit of {MAX_VARIATIONS} variations")
+    return Couplings(
+        generator=str(top.get("generator")),
+        mu2=mu2,
+        shower=_shower(top.section("shower")),
+        alphas_mz=nominal.number("alphas_mz"),
+        scale=nominal.number("scale"),
+        coupling=nominal.curve("coupling", len(mu2)),
+        variations={str(key): _variation(listed.section(key), len(mu2)) for key in listed.content},
+        nominal_weight=str(nominal.content.get("weight", "")),
+    )
+
+
+def _shower(section: "_Section") -> Shower:
+    if not isinstance(section.get("cmw"), bool):
+        raise NnrwError("shower: cmw must be true or false")
+    return Shower(
+        loops=int(section.number("loops", zero=True)),
+        cmw=section.get("cmw"),
+        scale_scheme=int(section.number("scale_scheme", zero=True)),
+        cutoff_mu2=section.number("cutoff_mu2"),
+        reweight_cutoff=section.number("reweight_cutoff", zero=True),
+        mz=section.number("mz"),
+        quark_masses=tuple(section.curve("quark_masses").tolist()),
+        running=str(section.content.get("running", "css")),
+    )
+
+
+def _variation(section: "_Section", points: int) -> Variation:
+    parameters = {
+        key: section.number(key)
+        for key in ("alphas_mz", "scale")
+        if section.content.get(key) is not None
+    }
+    return Variation(section.curve("q_acc", points), **parameters)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+class _Section:
+    """A mapping that knows its place in the file."""
+
+    def __init__(self, content: Any, place: str) -> None:
+        if not isinstance(content, dict):
+            raise NnrwError(f"{place} should hold `key: value` lines")
+        self.content = content
+        self.prefix = f"{place}: " if place else ""
+
+    def get(self, key: str) -> Any:
+        if key not in self.content:
+            raise NnrwError(f"{self.prefix}{key} is missing")
+        return self.content[key]
+
+    def section(self, key: str) -> "_Section":
+        return _Section(self.get(key), f"{self.prefix}{key}")
+
+    def number(self, key: str, zero: bool = False) -> float:
+        value = self.get(key)
+        if not _is_number(value) or value < 0 or (value == 0 and not zero):
+            raise NnrwError(f"{self.prefix}{key} must be a positive number, not {_show(value)}")
+        return float(value)
+
+    def curve(self, key: str, length: int | None = None) -> Array:
+        values = self.get(key)
+        if not isinstance(values, list):
+            raise NnrwError(f"{self.prefix}{key} must be a list of numbers")
+        if length is not None and len(values) != length:
+            raise NnrwError(f"{self.prefix}{key} has {len(values)} values, and mu2 has {length}")
+        for position, value in enumerate(values, start=1):
+            if not _is_number(value) or value <= 0:
+                raise NnrwError(
+                    f"{self.prefix}{key} must be positive and finite, "
+                    f"but value {position} is {_show(value)}"
+                )
+        return np.array(values, float)
+
+
+def _show(value: Any) -> str:
+    # Aliases let a tiny file hold a huge nested list.
+    return f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)

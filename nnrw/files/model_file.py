@@ -1,0 +1,66 @@
+"""The model file: a zip of `header.json` and one `.npy` per array, with no pickle."""
+
+import json
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnrw import __version__
+from nnrw.errors import NnrwError
+from nnrw.files.output import PathLike, replacing
+
+FORMAT = 1
+MAX_BYTES = 32 << 30
+
+Header = dict[str, Any]
+Arrays = dict[str, NDArray[Any]]
+T = TypeVar("T")
+
+
+def write_model_file(path: PathLike, kind: str, header: Header, arrays: Arrays) -> None:
+    """Store a model of this `kind`. The same model always gives the same bytes."""
+    header = {"format": FORMAT, "kind": kind, "nnrw": __version__, **header}
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arrays], T]]) -> T:
+    """Open a model with the builder for its kind. A builder that trips means a damaged file."""
+    if not Path(path).is_file():
+        raise NnrwError(f"{path}: no such model file")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise NnrwError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 30} GB")
+            header = json.loads(archive.read("header.json"))
+            if header["format"] > FORMAT:
+                raise NnrwError(
+                    f"{path}: has model format {header['format']}, and this nnrw reads up to "
+                    f"{FORMAT}; upgrade nnrw"
+                )
+            if header["kind"] not in builders:
+                raise NnrwError(
+                    f"{path}: is a {header['kind']} model, not a {' or '.join(builders)} model"
+                )
+            arrays = {
+                name.removesuffix(".npy"): _read_array(archive, name)
+                for name in archive.namelist()
+                if name.endswith(".npy")
+            }
+        return builders[header["kind"]](header, arrays)
+    except NnrwError:
+        raise
+    except Exception as error:  # a flipped bit can surface from zipfile, zlib, json or numpy
+        raise NnrwError(f"{path}: is damaged or not an nnrw model ({error})") from error
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(name) as member:
+        return np.lib.format.read_array(member, allow_pickle=False)

@@ -1,0 +1,1 @@
+"""Everything that uses torch. Nothing outside this package imports it."""

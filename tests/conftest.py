@@ -1,0 +1,70 @@
+"""Markers for tests that need outside tools or sample data, and shared fixtures."""
+
+import importlib.util
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from nnrw.cli import main
+
+SAMPLES = Path(os.environ.get("NNRW_SAMPLES", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def importable(*modules):
+    return lambda: all(importlib.util.find_spec(module) for module in modules)
+
+
+# marker: whether the tool is installed
+TOOLS = {
+    "yoda": importable("yoda"),
+    "lhapdf": importable("lhapdf"),
+    "rivet": importable("rivet"),
+}
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "samples: reads real sample data, where it is present")
+    for tool in TOOLS:
+        config.addinivalue_line("markers", f"{tool}: needs {tool}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("samples") and not SAMPLES.is_dir():
+        pytest.skip("no sample data")
+    for tool, is_installed in TOOLS.items():
+        if item.get_closest_marker(tool) and not is_installed():
+            give_up = pytest.fail if os.environ.get("NNRW_REQUIRE_TOOLS") else pytest.skip
+            give_up(f"{tool} is not installed")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return SAMPLES
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `nnrw ...` in this process."""
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run

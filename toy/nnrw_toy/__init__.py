@@ -1,0 +1,1 @@
+"""A toy final-state shower with on-the-fly coupling weights."""
