@@ -1,0 +1,126 @@
+"""Run the shower on all cores and return histograms of t_lead and N_em."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnrw_toy import veto
+from nnrw_toy.alphas import Array, Coupling, nnpdf31
+from nnrw_toy.paper import N_EM_EDGES, T_IR, T_LEAD_EDGES
+from nnrw_toy.start import T0_MAX, UNWEIGHTED, EventWeights, starting_scales
+
+MAX_COUPLING = 20.0
+_BLOCK = 1 << 14
+_EDGES = np.stack([T_LEAD_EDGES, N_EM_EDGES])
+_TABLE_MU2 = T_IR * np.exp(
+    np.arange(veto.TABLE_START, np.log(T0_MAX / 4 / T_IR) + 2 * veto.TABLE_STEP, veto.TABLE_STEP)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Sums of shape (jobs, streams, bins + 2): nominal first; underflow first, overflow last."""
+
+    edges: Array
+    sum_w: Array
+    sum_w2: Array
+    sum_wx: Array
+    sum_wx2: Array
+    entries: NDArray[np.int64]
+    """(jobs, bins + 2): every stream has the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Every history is in both histograms: one with no emission is in t_lead's underflow."""
+
+    t_lead: Histogram
+    n_em: Histogram
+
+    @property
+    def events(self) -> NDArray[np.int64]:
+        """Histories in each job."""
+        return self.n_em.entries.sum(axis=-1)
+
+    @property
+    def sum_w(self) -> Array:
+        """(jobs, streams)."""
+        return self.n_em.sum_w.sum(axis=-1)
+
+    @property
+    def sum_w2(self) -> Array:
+        """(jobs, streams)."""
+        return self.n_em.sum_w2.sum(axis=-1)
+
+
+def _tabulate(couplings: Sequence[Coupling]) -> Array:
+    table = np.empty((len(_TABLE_MU2), len(couplings)))
+    for stream, coupling in enumerate(couplings):
+        table[:, stream] = coupling(_TABLE_MU2)
+    for row, stream in np.argwhere(~((table > 0) & (table < MAX_COUPLING)))[:1]:
+        raise ValueError(
+            f"the coupling of {f'variation {stream}' if stream else 'the nominal'} is "
+            f"{table[row, stream]:g} at mu² = {_TABLE_MU2[row]:.3g} GeV², "
+            f"and must be between 0 and {MAX_COUPLING:g}"
+        )
+    return table
+
+
+def generate(
+    events: int,
+    variations: Sequence[Coupling] = (),
+    *,
+    coupling: Coupling = nnpdf31,
+    seed: int = 1,
+    jobs: int = 1,
+    threads: int | None = None,
+    weights: EventWeights = UNWEIGHTED,
+    progress: Callable[[int], object] | None = None,
+) -> Run:
+    """Shower `events` histories at `coupling`, with a weight for each of `variations`.
+
+    The events are shared out evenly over `jobs` independent sets of histograms. The result does
+    not depend on `threads` (default: all cores). `progress` is told of each number of events done.
+    """
+    if not 1 <= jobs <= events:
+        raise ValueError(f"{events} events can't be shared out over {jobs} jobs")
+    table = _tabulate([coupling, *variations])
+    # With P_acc <= 1/2 and no varied kernel above the overestimate, 0 <= q_rej <= 2.
+    alphas_hat = max(2 * table[:, 0].max(), table.max())
+    sums = np.zeros((jobs, 2, _EDGES.shape[1] + 1, 4, table.shape[1]))
+    entries = np.zeros(sums.shape[:3], np.int64)
+
+    def run_block(job: int, block: int, size: int) -> tuple[Array, NDArray[np.int64]]:
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(job, block)))
+        t0, event_weights = starting_scales(rng, size, weights)
+        filled = np.zeros_like(sums[0]), np.zeros_like(entries[0])
+        veto.shower(rng, np.log(t0 / T_IR), event_weights, table, alphas_hat, _EDGES, *filled)
+        return filled
+
+    blocks = [
+        (job, block, min(_BLOCK, share - done))
+        for job in range(jobs)
+        for share in [(events + jobs - 1 - job) // jobs]
+        for block, done in enumerate(range(0, share, _BLOCK))
+    ]
+    pool = ThreadPoolExecutor(threads or os.cpu_count())
+    try:
+        # Added in order, so that rounding doesn't depend on which thread finishes first.
+        results = pool.map(lambda block: run_block(*block), blocks)
+        for (job, _, size), (block_sums, block_entries) in zip(blocks, results, strict=True):
+            sums[job] += block_sums
+            entries[job] += block_entries
+            if progress:
+                progress(size)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+    def histogram(index: int) -> Histogram:
+        sum_w, sum_w2, sum_wx, sum_wx2 = sums[:, index].transpose(2, 0, 3, 1)
+        return Histogram(_EDGES[index], sum_w, sum_w2, sum_wx, sum_wx2, entries[:, index])
+
+    return Run(t_lead=histogram(0), n_em=histogram(1))
