@@ -1,0 +1,115 @@
+"""A stack of small multilayer perceptrons of one shape, evaluated without torch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from nnrw.arrays import Array, Indices, Mask
+
+Activation = Literal["relu", "tanh"]
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptrons:
+    """Independent networks with one linear output each."""
+
+    weights: tuple[Array, ...]
+    """Per layer, (networks, units out, units in)."""
+    biases: tuple[Array, ...]
+    """Per layer, (networks, units out)."""
+    activation: Activation
+
+    def __len__(self) -> int:
+        return len(self.biases[0])
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The architecture, such as (2, 5, 3, 1)."""
+        return (self.weights[0].shape[2], *(bias.shape[1] for bias in self.biases))
+
+    def __call__(self, inputs: Array) -> Array:
+        """Return the outputs (networks, points) for inputs (points, n_in) that all share."""
+        return self._layer_outputs(inputs)[-1][:, 0]
+
+    def input_gradient(self, inputs: Array) -> Array:
+        """Return d output / d input, (networks, points, n_in)."""
+        gradient = self.weights[-1].swapaxes(1, 2)
+        hidden = self._layer_outputs(inputs)[:-1]
+        for weight, units in zip(self.weights[-2::-1], hidden[::-1], strict=True):
+            slope = units > 0 if self.activation == "relu" else 1 - units**2
+            gradient = weight.swapaxes(1, 2) @ (gradient * slope)
+        return gradient.swapaxes(1, 2)
+
+    def _layer_outputs(self, inputs: Array) -> list[Array]:
+        networks, width, n_in = self.weights[0].shape
+        first = self.weights[0].reshape(-1, n_in) @ inputs.T  # shared inputs: one product
+        layers = [first.reshape(networks, width, len(inputs)) + self.biases[0][..., None]]
+        for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
+            units = layers[-1]
+            if self.activation == "relu":
+                np.maximum(units, 0, out=units)
+            else:
+                np.tanh(units, out=units)
+            layers.append(weight @ units + bias[..., None])
+        return layers
+
+    def select(self, which: Indices | Mask | slice) -> "Perceptrons":
+        """Return some of the networks."""
+        return Perceptrons(
+            tuple(weight[which] for weight in self.weights),
+            tuple(bias[which] for bias in self.biases),
+            self.activation,
+        )
+
+    def to_arrays(self) -> dict[str, Array]:
+        """Return the arrays for a model file. The activation belongs in its header."""
+        return {
+            f"{name}_{layer}": array
+            for name, arrays in (("weights", self.weights), ("biases", self.biases))
+            for layer, array in enumerate(arrays)
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], activation: Activation) -> "Perceptrons":
+        """Undo `to_arrays`, ignoring other entries. Raises ValueError if they don't fit."""
+        layers = range(sum(f"weights_{layer}" in arrays for layer in range(len(arrays))))
+        stack = cls(
+            tuple(arrays[f"weights_{layer}"] for layer in layers),
+            tuple(arrays[f"biases_{layer}"] for layer in layers),
+            activation,
+        )
+        shapes = [(len(stack), n_out, n_in) for n_in, n_out in pairwise(stack.sizes)]
+        if shapes != [weight.shape for weight in stack.weights] or stack.sizes[-1] != 1:
+            raise ValueError("the layers of its networks do not fit together")
+        return stack
+
+    @classmethod
+    def from_parameters(
+        cls, parameters: Array, sizes: Sequence[int], activation: Activation
+    ) -> "Perceptrons":
+        """Unpack rows of parameters, laid out as `layer_slices` says."""
+        layers = [
+            parameters[:, part].reshape(len(parameters), n_out, n_in + 1).astype(float)
+            for part, n_in, n_out in layer_slices(sizes)
+        ]
+        return cls(
+            tuple(np.ascontiguousarray(layer[..., :-1]) for layer in layers),
+            tuple(np.ascontiguousarray(layer[..., -1]) for layer in layers),
+            activation,
+        )
+
+
+def layer_slices(sizes: Sequence[int]) -> list[tuple[slice, int, int]]:
+    """Return (place, n_in, n_out) of each layer in a network's flat row of parameters.
+
+    The row holds unit after unit, each with its n_in weights and then its bias.
+    """
+    layers, start = [], 0
+    for n_in, n_out in pairwise(sizes):
+        stop = start + (n_in + 1) * n_out
+        layers.append((slice(start, stop), n_in, n_out))
+        start = stop
+    return layers
