@@ -1,0 +1,1 @@
+"""Everything that uses matplotlib. Nothing outside this package imports it."""

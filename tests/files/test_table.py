@@ -1,0 +1,93 @@
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nnrw.errors import NnrwError
+from nnrw.files import table as table_module
+from nnrw.files.table import read_table, write_csv
+
+CLEAN = "pt,y_lo,k\n100,0.5,1.012\n1200,-1,0.9\n300,2,1.25\n"
+VALUES = [[100, 0.5, 1.012], [1200, -1, 0.9], [300, 2, 1.25]]
+
+
+def read(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    table = read_table(tmp_path / "t.csv")
+    return np.column_stack([table.column(name) for name in ("pt", "y_lo", "k")]).tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "  \t "),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",\n") + ",,,\n",
+        CLEAN.replace("\n", "\n  \n# a, b, c\n"),
+        CLEAN.replace("pt,y_lo,k", "PT ,Y Lo,K"),
+        CLEAN.replace("\n", ',"a; b"\n'),
+        "Jets at 7 TeV, 2011\nRows,3\n\n" + CLEAN,
+        '# a comment,"with a quote\n# ' + CLEAN.replace(",", " "),
+        "A title of five words\n# " + CLEAN.replace(",", " "),
+    ],
+)
+def test_ways_of_saving_give_the_same_numbers(tmp_path, text):
+    assert read(tmp_path, text) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no rows of numbers"),
+        ("pt,y_lo,k\n", "no rows of numbers"),
+        (CLEAN.replace("0.9", "nan"), "line 3, column k: 'nan' is not a finite"),
+        (CLEAN.replace("0.9", "1e999"), "line 3, column k"),
+        (CLEAN.replace("0.9", ""), "line 3, column k: the cell is empty"),
+        (CLEAN.replace("1200", "#N/A"), "line 3, column pt"),
+        (CLEAN.replace("0.5,1.012", "n/a,n/a"), "line 2, column y_lo"),
+        (CLEAN.replace("1200", '"1,200"'), "thousands separators"),
+        (CLEAN.replace("1200", "1,200"), "line 3 has 4 cells"),
+        ("pt;y_lo;k\n1.200;0,5;1\n", "thousands separators"),
+        (CLEAN.replace(",0.9", ""), "line 3 has 2 cells"),
+        (CLEAN.replace("k", "K factor"), "no column 'k'.*K factor"),
+        (CLEAN.replace("y_lo", "PT"), "more than one column 'pt'"),
+        (CLEAN.partition("\n")[2], "needs a header"),
+        (CLEAN.replace("1200", '"1200'), "quotes"),
+    ],
+)
+def test_faults_are_named(tmp_path, text, cause):
+    with pytest.raises(NnrwError, match=rf"t\.csv: .*{cause}"):
+        read(tmp_path, text)
+
+
+def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-16")
+    with pytest.raises(NnrwError, match="UTF-8"):
+        read_table(tmp_path / "t.csv")
+    monkeypatch.setattr(table_module, "MAX_BYTES", 10)
+    with pytest.raises(NnrwError, match="limit"):
+        read_table(tmp_path / "t.csv")
+
+
+@given(st.integers(1, 5), st.integers(1, 4), st.sampled_from(",;\t "), st.booleans())
+def test_reads_what_numpy_writes(tmp_path_factory, rows, columns, separator, named):
+    path = tmp_path_factory.mktemp("table") / "t.txt"
+    values = np.random.default_rng(rows).normal(size=(rows, columns))
+    names = list("abcd"[:columns]) if named else []
+    np.savetxt(path, values, delimiter=separator, header=separator.join(names))
+    assert read_table(path).names == names
+    np.testing.assert_array_equal(read_table(path).matrix(), values)
+
+
+def test_written_text_stays_text(tmp_path):
+    write_csv(tmp_path / "t.csv", ["=name", "x"], [["@SUM(A1)", -1.5], ['a,"b"', "-2"]])
+    rows = list(csv.reader((tmp_path / "t.csv").read_text().splitlines()))
+    assert rows == [["'=name", "x"], ["'@SUM(A1)", "-1.5"], ['a,"b"', "-2"]]
