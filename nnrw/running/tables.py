@@ -1,0 +1,93 @@
+"""alphaS from outside: an installed LHAPDF set, or a table of the user's."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from nnrw.arrays import Array
+from nnrw.errors import NnrwError
+from nnrw.files.output import PathLike
+from nnrw.files.table import read_table
+
+AlphaS = Callable[[Array], Array]
+"""alphaS at an array of mu² in GeV²."""
+
+_SQUARED = re.compile("[2²]")
+
+
+class LhapdfAlphaS:
+    """The alphaS of an LHAPDF set. Only the set's `.info` file is needed."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            import lhapdf
+        except ImportError:
+            raise NnrwError(
+                f"{name}: LHAPDF is not installed; get it with `conda install -c conda-forge lhapdf`"
+            ) from None
+        lhapdf.setVerbosity(0)
+        set_name, _, member = name.partition("/")
+        try:
+            if name.isdigit():
+                set_name, member = lhapdf.lookupPDF(int(name))
+            info = lhapdf.getPDFSet(set_name)
+            # Members of an alphaS series keep their own tables in their grid files.
+            own = int(member or 0) and "+as" in info.errorType
+            self._alphas = lhapdf.mkPDF(set_name, int(member)) if own else lhapdf.mkAlphaS(set_name)
+            self.loops = int(info.get_entry("AlphaS_OrderQCD")) + 1
+        except (RuntimeError, ValueError) as error:
+            raise NnrwError(
+                f"{name}: LHAPDF can't load this set ({error}); install it with `lhapdf install` "
+                "or add its parent folder to LHAPDF_DATA_PATH"
+            ) from None
+        self.name = name
+
+    def __call__(self, mu2: Array) -> Array:
+        """Return alphaS."""
+        values = np.vectorize(self._alphas.alphasQ2, otypes=[float])(mu2)
+        for wrong in np.asarray(mu2)[~((values > 0) & (values < 1e3))][:1]:
+            raise NnrwError(
+                f"{self.name}: has no usable alphaS at Q = {wrong**0.5:.3g} GeV, which is needed"
+            )
+        return values
+
+
+def lhapdf_alphas(name: str) -> LhapdfAlphaS:
+    """Return alphaS(mu²) of an installed set, given as `NAME`, `NAME/MEMBER` or its LHAPDF ID."""
+    return LhapdfAlphaS(name)
+
+
+def table_alphas(path: PathLike) -> AlphaS:
+    """Return alphaS(mu²) from a text file with two columns: Q in GeV, and alphaS."""
+    q, values = _read_table(path)
+    log_mu2 = 2 * np.log(q)
+
+    def alphas(mu2: Array) -> Array:
+        wanted = np.log(mu2)
+        # A table that has reached 1 is complete: showers freeze or cap their coupling there.
+        too_low = values[0] < 1 and wanted.min() < log_mu2[0] - 1e-6
+        if too_low or wanted.max() > log_mu2[-1] + 1e-6:
+            raise NnrwError(
+                f"{path}: covers Q = {q[0]:.4g} to {q[-1]:.4g} GeV, but the shower reads alphaS "
+                f"from {np.min(mu2) ** 0.5:.4g} to {np.max(mu2) ** 0.5:.4g} GeV; extend the table"
+            )
+        return 1 / np.interp(wanted, log_mu2, 1 / values)  # exact at one loop
+
+    return alphas
+
+
+def _read_table(path: PathLike) -> tuple[Array, Array]:
+    table = read_table(path)
+    rows = table.matrix()
+    if rows.shape[1] != 2 or len(rows) < 2:
+        raise NnrwError(f"{path}: should hold two columns, Q in GeV and alphaS, and several rows")
+    if table.names and _SQUARED.search(table.names[0]):
+        raise NnrwError(f"{path}: the first column is {table.names[0]!r}, and must be Q in GeV")
+    for row in np.flatnonzero((rows <= 0).any(axis=1))[:1]:
+        raise NnrwError(f"{path}: line {table.lines[row]}: Q and alphaS must be positive")
+    # A quark threshold may list one Q twice; the higher value comes first, as alphaS falls.
+    q, values = rows[np.lexsort((-rows[:, 1], rows[:, 0]))].T
+    if values[-1] > 1:
+        raise NnrwError(f"{path}: alphaS ends at {values[-1]:g}; the columns are Q in GeV, alphaS")
+    return q, values
