@@ -18,6 +18,8 @@ class Shower:
     quark_masses: tuple[float, ...]
     running: str = "css"
     """Whose formula it is: a name that `nnrw.running` knows."""
+    fs_as_fac: float = 1.0
+    """A fixed factor on mu², which tunes set."""
 
 
 @dataclass(frozen=True, eq=False)

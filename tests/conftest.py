@@ -1,5 +1,6 @@
 """Markers for tests that need outside tools or sample data, and shared fixtures."""
 
+import importlib.metadata
 import importlib.util
 import os
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from hypothesis import settings
 
 from nnrw.cli import main
 
-SAMPLES = Path(os.environ.get("NNRW_SAMPLES", Path(__file__).parents[2] / "shared" / "data"))
+ROOT = Path(__file__).parents[1]
+SAMPLES = Path(os.environ.get("NNRW_SAMPLES", ROOT.parent / "shared" / "data"))
 
 
 def importable(*modules):
@@ -22,6 +24,9 @@ TOOLS = {
     "yoda": importable("yoda"),
     "lhapdf": importable("lhapdf"),
     "rivet": importable("rivet"),
+    "sherpa": lambda: any(importlib.metadata.distributions(name="sherpa-mc")),
+    "sherpa2": (ROOT / ".conda-sherpa2" / "bin" / "nnrw").exists,
+    "pythia": lambda: importable("pythia8")() or importable("pythia8mc")(),
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

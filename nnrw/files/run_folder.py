@@ -1,0 +1,92 @@
+"""Run folders: `couplings.yaml`, and one YODA file per independent job."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from nnrw.errors import NnrwError
+from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
+from nnrw.files.output import PathLike
+from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
+from nnrw.files.yoda_io.job import read_job
+from nnrw.files.yoda_io.write import BANDS_MARK
+from nnrw.jobs import Job
+from nnrw.progress import progress_bar
+from nnrw.runs import Run, add_jobs
+
+NOMINAL_FOLDER = "nominal"
+
+
+def job_files(folder: PathLike) -> list[Path]:
+    """Return a run folder's YODA files. Hidden files and subfolders are not jobs."""
+    return sorted(
+        path
+        for path in Path(folder).iterdir()
+        if path.name.endswith(SUFFIXES) and not path.name.startswith(".") and not path.is_dir()
+    )
+
+
+def run_folders(paths: Sequence[PathLike]) -> list[Path]:
+    """Check the folders, and open up each folder of separate runs, its `nominal/` first."""
+    folders = []
+    for folder in map(Path, paths):
+        if not folder.is_dir():
+            cause = "is a file, not a run folder" if folder.exists() else "no such run folder"
+            raise NnrwError(f"{folder}: {cause}")
+        if (folder / COUPLINGS_NAME).exists():
+            folders.append(folder)
+        elif (folder / NOMINAL_FOLDER / COUPLINGS_NAME).exists():
+            inside = (file.parent for file in folder.glob(f"[!.]*/{COUPLINGS_NAME}"))
+            folders += sorted(inside, key=lambda run: (run.name != NOMINAL_FOLDER, run.name))
+        else:
+            raise NnrwError(
+                f"{folder}: has no {COUPLINGS_NAME}; `nnrw init` makes one for existing YODA files"
+            )
+    return folders
+
+
+def read_runs(paths: Sequence[PathLike], select: Sequence[str] = ()) -> list[Run]:
+    """Read run folders, and folders of separate runs."""
+    return [read_run(folder, select) for folder in run_folders(paths)]
+
+
+def read_run(
+    folder: PathLike, select: Sequence[str] = (), files: Sequence[Path] | None = None
+) -> Run:
+    """Read one run folder.
+
+    `select` holds regular expressions, of which a histogram's path must contain one. `files`
+    chooses some of the folder's jobs.
+    """
+    couplings = read_couplings(Path(folder) / COUPLINGS_NAME)
+    files = job_files(folder) if files is None else files
+    if not files:
+        raise NnrwError(f"{folder}: holds no .yoda or .yoda.gz file")
+    streams = [couplings.nominal_weight, *couplings.variations]
+    run = add_jobs(str(folder), couplings, _jobs(files, streams, _chooser(select)), len(files))
+    if not run.tallies:
+        cause = f"path that matches {' or '.join(select)}" if select else "histogram"
+        raise NnrwError(f"{folder}: has no {cause}")
+    return run
+
+
+def _chooser(select: Sequence[str]) -> Callable[[str], bool]:
+    try:
+        patterns = [re.compile(pattern) for pattern in select]
+    except re.error as error:
+        raise NnrwError(f"{error.pattern!r} is not a regular expression: {error}") from error
+    return lambda path: not patterns or any(pattern.search(path) for pattern in patterns)
+
+
+def _jobs(
+    files: Sequence[Path], streams: list[str], wanted: Callable[[str], bool]
+) -> Iterator[Job]:
+    with progress_bar(len(files), "reading", "file") as bar:
+        for path in files:
+            file = YodaFile(path)
+            if file.has_text("\n{}: {}".format(*BANDS_MARK)):
+                logging.getLogger("nnrw").warning("%s holds nnrw's own bands, not a job", path)
+            else:
+                yield read_job(file, streams, wanted)
+            bar.update()

@@ -1,0 +1,1 @@
+"""Everything that uses YODA. Nothing outside this package imports it."""

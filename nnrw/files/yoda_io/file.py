@@ -1,0 +1,111 @@
+"""A YODA file that is known to be whole, from which chosen objects are parsed.
+
+`yoda.read` returns part of a truncated file without complaint, and can then abort the process. So
+the library only ever sees complete BEGIN...END blocks, which also spares it the unwanted ones.
+"""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nnrw.errors import NnrwError
+from nnrw.files.output import PathLike
+from nnrw.files.yoda_io.library import yoda_library
+
+SUFFIXES = (".yoda", ".yoda.gz")
+MAX_BYTES = 4 << 30
+
+_MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S+) ?([^\r\n]*)")
+_SCALED_BY = re.compile(rb"\nScaledBy[:=] *([-+.\deE]+|-?nan|-?inf)\s")
+_PATH_ANNOTATION = re.compile(rb"\nPath[:=][^\n]*")
+
+
+def split_weight(path: str) -> tuple[str, str]:
+    """Split `/ANALYSIS/name[weight]` into its path and its weight name, which may be empty."""
+    if not path.endswith("]"):
+        return path, ""
+    plain, _, weight = path[:-1].partition("[")
+    return plain, weight
+
+
+def join_weight(path: str, weight: str) -> str:
+    """Undo `split_weight`."""
+    return f"{path}[{weight}]" if weight else path
+
+
+class YodaFile:
+    """The objects of one file, by path."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self._text = b"\n" + self._read()
+        self.spans: dict[str, tuple[int, int]] = {}
+        markers = _MARKER.finditer(self._text)
+        for begin in markers:
+            name = begin[3].decode(errors="replace").strip()
+            end = next(markers, None)
+            if end is None or (begin[1], end[1], end[2]) != (b"BEGIN", b"END", begin[2]):
+                raise NnrwError(f"{path}: is cut short or damaged inside {name or 'an object'}")
+            if name in self.spans:
+                raise NnrwError(f"{path}: holds {name} twice; keep each job in a file of its own")
+            self.spans[name] = begin.start(), end.end()
+        if not self.spans:
+            cause = "holds no YODA object" if self._text.strip() else "is empty"
+            raise NnrwError(f"{path}: {cause}")
+        if re.search(rb"^[^#\s]", self._text[self.spans[name][1] :], re.MULTILINE):
+            raise NnrwError(f"{path}: is cut short after {name}")
+
+    def _read(self) -> bytes:
+        if not self.path.is_file():
+            raise NnrwError(f"{self.path}: no such file")
+        too_large = NnrwError(f"{self.path}: is larger than the limit of {MAX_BYTES >> 30} GB")
+        if self.path.stat().st_size > MAX_BYTES:
+            raise too_large
+        text = io.BytesIO()
+        try:
+            with (
+                gzip.open(self.path) if self.path.suffix == ".gz" else self.path.open("rb") as file
+            ):
+                while piece := file.read(1 << 22):
+                    text.write(piece)
+                    if text.tell() > MAX_BYTES:
+                        raise too_large
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise NnrwError(f"{self.path}: is cut short or damaged ({error})") from error
+        return text.getvalue().removeprefix(b"\xef\xbb\xbf")
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.spans
+
+    def weight_names(self) -> list[str]:
+        """Return the weight streams in file order. The unbracketed nominal's name is empty."""
+        return list(dict.fromkeys(split_weight(path)[1] for path in self.spans))
+
+    def has_text(self, text: str) -> bool:
+        """Whether the first object's block holds `text`."""
+        return self._text.find(text.encode(), *next(iter(self.spans.values()))) >= 0
+
+    def scaled_by(self, path: str) -> float | None:
+        """Return the factor that `finalize` applied, if it is annotated, without parsing bins."""
+        found = _SCALED_BY.search(self._text, *self.spans[path])
+        return float(found[1]) if found else None
+
+    def objects(self, paths: Iterable[str]) -> list[Any]:
+        """Parse these objects with the YODA library."""
+        paths = list(paths)
+        text = b"".join(self._text[slice(*self.spans[path])] for path in paths)
+        # YODA writes weight names into YAML unquoted, and can't read back one that holds ": ".
+        text = _PATH_ANNOTATION.sub(b"\nPath: /", text)
+        library = yoda_library()
+        try:
+            parsed = library.readYODA(io.StringIO(text.decode(errors="replace") + "\n"), False)
+        except Exception as error:  # the library's exceptions share no base class
+            cause = " ".join(str(error).split())[:200]
+            raise NnrwError(f"{self.path}: YODA can't read {paths[0]}: {cause}") from error
+        if len(parsed) != len(paths):
+            raise NnrwError(f"{self.path}: YODA does not know the type of {paths[0]}")
+        return list(parsed)

@@ -1,0 +1,106 @@
+"""Writing YODA files: bands, and jobs laid out as Rivet lays them out."""
+
+import gzip
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnrw.arrays import Array
+from nnrw.files.output import PathLike, replacing
+from nnrw.files.yoda_io.file import join_weight
+from nnrw.files.yoda_io.library import yoda_library
+from nnrw.jobs import Count
+from nnrw.observables import CONTINUOUS, Observable
+
+BANDS_MARK = ("WrittenBy", "nnrw")
+
+# YODA writes annotations into YAML as they are, and keeps the quotes of those that it reads.
+_QUOTED = re.compile(r"""("([^"\\\n]|\\.)*"|'([^'\n]|'')*'|\[[-\w\s.,+]*\])""")
+_NEEDS_QUOTES = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|: | #|[:\s]$|[\x00-\x1f]""")
+
+
+def _yaml_text(text: str) -> str:
+    if _QUOTED.fullmatch(text) or not _NEEDS_QUOTES.search(text):
+        return text
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _labelled(item: Any, annotations: Mapping[str, str]) -> Any:
+    for key, text in {**annotations, "WriterDoublePrecision": "1"}.items():
+        item.setAnnotation(key, _yaml_text(text))
+    return item
+
+
+def band_object(
+    observable: Observable, weight: str, value: Array, errors: Mapping[str, tuple[Array, Array]]
+) -> Any:
+    """Return an estimate that `rivet-mkhtml` draws as a band.
+
+    `errors` holds each source's signed shifts, down and up.
+    """
+    library, binning = yoda_library(), observable.binning
+    path = join_weight(observable.path, weight)
+    if binning.kinds:
+        axes = [
+            [float(edge) for edge in edges] if kind == CONTINUOUS else list(edges)
+            for kind, edges in zip(binning.kinds, binning.edges, strict=True)
+        ]
+        estimate = getattr(library, f"BinnedEstimate{len(axes)}D")(*axes, path)
+        estimate.maskBins(list(binning.masked))
+        bins = [estimate.bin(slot) for slot in binning.slots.tolist()]
+    else:
+        estimate = library.Estimate0D(path)
+        bins = [estimate]
+    for item, central in zip(bins, value.tolist(), strict=True):
+        item.setVal(central)
+    for source, (down, up) in errors.items():
+        for index in np.flatnonzero(np.isfinite(value)).tolist():
+            bins[index].setErr((down[index], up[index]), source)
+    marks = dict([BANDS_MARK, ("ErrorBand", "1")])
+    return _labelled(estimate, {**observable.annotations, **marks})
+
+
+def normalised_histogram_objects(
+    observable: Observable, streams: Sequence[str], sumw: Array, sumw2: Array, entries: Array
+) -> list[Any]:
+    """Return a 1D histogram of unit area, flow bins included, and its raw twin, in each stream."""
+    edges = np.array(observable.binning.edges[0], float)
+    x = np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
+    items = []
+    for stream, w, w2 in zip(streams, sumw, sumw2, strict=True):
+        path = join_weight(observable.path, stream)
+        raw = yoda_library().Histo1D(edges.tolist(), "/RAW" + path)
+        raw.deserializeContent(np.stack([w, w * x, w2, w * x**2, entries], axis=1).ravel().tolist())
+        scaled = raw.clone()
+        if w.sum():
+            scaled.normalize()
+        finalised = scaled.mkEstimate(path, "stats")
+        items += [_labelled(item, observable.annotations) for item in (finalised, raw)]
+    return items
+
+
+def event_count_objects(streams: Sequence[str], events: Count) -> list[Any]:
+    """Return Rivet's event counter for each stream."""
+    counters = []
+    for stream, sumw, sumw2 in zip(streams, events.sumw, events.sumw2, strict=True):
+        counter = yoda_library().Counter(join_weight("/RAW/_EVTCOUNT", stream))
+        counter.deserializeContent([sumw, sumw2, events.entries])
+        counters.append(_labelled(counter, {}))
+    return counters
+
+
+def write_objects(items: Iterable[Any], path: PathLike) -> None:
+    """Write a `.yoda` or `.yoda.gz` file, whole or not at all."""
+    # Through memory, because the library does not report a failed write.
+    text = io.StringIO()
+    yoda_library().writeYODA(list(items), text)
+    content = text.getvalue().encode()
+    if Path(path).suffix == ".gz":
+        content = gzip.compress(content, compresslevel=3, mtime=0)
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,151 @@
+"""Checks that a run's jobs belong together, are independent, and have sane weights."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnrw.arrays import Array
+from nnrw.errors import NnrwError
+from nnrw.jobs import Count, Job
+
+FINGERPRINT_BINS = 128
+MERGED_CANDIDATES = 8
+MIN_ENTRIES = 100
+"""Smaller jobs can agree with each other, or have odd weights, by chance."""
+SCALED_FACTOR = 10
+DOMINANT_EVENTS = 3
+"""A stream of 1,000 events or more is spoilt if they count for fewer equal ones than this."""
+
+
+@dataclass(frozen=True)
+class _Record:
+    name: str
+    digest: bytes
+    entries: Array
+
+
+class JobLedger:
+    """Remembers a few hundred bytes of each job, to compare it with the others."""
+
+    def __init__(self, variations: list[str]) -> None:
+        self.variations = variations
+        self.first: Job | None = None
+        self.records: list[_Record] = []
+        self.names_by_digest: dict[bytes, str] = {}
+        self.all_events: Count | None = None
+        self.heaviest_sumw2 = np.zeros(1 + len(variations))
+        self.heaviest_job = np.zeros(1 + len(variations), int)
+
+    @property
+    def count(self) -> int:
+        return len(self.records)
+
+    def admit(self, job: Job) -> bool:
+        """Refuse a job that does not fit the others. Return False for one with no events."""
+        if job.events is not None and job.events.entries == 0:
+            logging.getLogger("nnrw").warning("%s holds no events and is left out", job.name)
+            return False
+        self.first = self.first or job
+        _check_same_bins(self.first, job)
+        record = _record(job)
+        if record.digest in self.names_by_digest and not np.sum(record.entries) < MIN_ENTRIES:
+            raise NnrwError(
+                f"{job.name}: is a copy of {self.names_by_digest[record.digest]} "
+                "(or was made with the same seed); remove one of them"
+            )
+        self.names_by_digest[record.digest] = job.name
+        counts = (sums.filled for sums in job.sums.values() if sums.filled)
+        if events := job.events or max(counts, key=lambda count: count.entries, default=None):
+            self._check_weights(job.name, events)
+        self.records.append(record)
+        return True
+
+    def _check_weights(self, name: str, events: Count) -> None:
+        self.all_events = self.all_events + events if self.all_events else events
+        heavier = events.sumw2 > self.heaviest_sumw2
+        self.heaviest_sumw2[heavier] = events.sumw2[heavier]
+        self.heaviest_job[heavier] = self.count
+        with np.errstate(all="ignore"):
+            mean = events.sumw / events.sumw[0]
+            precise = events.sumw**2 / events.sumw2 > MIN_ENTRIES
+        # A shower is unitary, so a variation's mean weight is 1.
+        scaled = precise & precise[0] & ~((mean < SCALED_FACTOR) & (mean > 1 / SCALED_FACTOR))
+        if scaled.any():
+            stream = int(np.argmax(scaled))
+            raise NnrwError(
+                f"{name}: the weight {self.variations[stream - 1]!r} sums to {mean[stream]:.3g} "
+                "times the nominal, but a shower variation keeps the total; "
+                "it is scaled by something else, such as the event count"
+            )
+
+    def close(self) -> dict[str, str]:
+        """Make the checks that need all jobs, and say why any variation is unusable."""
+        _check_no_merged_job(self.records)
+        events = self.all_events
+        if events is None or events.entries < 10 * MIN_ENTRIES:
+            return {}
+        with np.errstate(all="ignore"):
+            effective = events.sumw**2 / events.sumw2
+        reasons = {
+            stream: f"one event in {self.records[self.heaviest_job[stream]].name} has a huge weight"
+            if np.isfinite(effective[stream])
+            else "its event weights are all zero, or not finite"
+            for stream in np.flatnonzero(~(effective > DOMINANT_EVENTS)).tolist()
+        }
+        if 0 in reasons:
+            raise NnrwError(f"the nominal stream is unusable: {reasons[0]}")
+        return {self.variations[stream - 1]: reason for stream, reason in reasons.items()}
+
+    def canonical_order(self) -> list[int]:
+        """Return the jobs in an order that depends on their content alone."""
+        return sorted(range(self.count), key=lambda job: self.records[job].digest)
+
+
+def _check_same_bins(first: Job, job: Job) -> None:
+    for one, other in (first, job), (job, first):
+        if absent := [path for path in one.sums if path not in other.sums]:
+            raise NnrwError(
+                f"{other.name}: lacks {absent[0]}, which {one.name} has; "
+                "the file is cut short or from another run"
+            )
+    for path, sums in job.sums.items():
+        if not sums.observable.binning.matches(first.sums[path].observable.binning):
+            raise NnrwError(f"{job.name}: {path} has other bins than in {first.name}")
+
+
+def _record(job: Job) -> _Record:
+    # The nominal alone, since jobs with one seed share it; in single precision, since it is
+    # the same job after being written out again.
+    digest = hashlib.sha256()
+    for sums in job.sums.values():
+        digest.update(sums.total[0].astype(np.float32).tobytes())
+    entries = np.concatenate([[], *(sums.entries for sums in job.sums.values() if sums.filled)])
+    if not len(entries):
+        return _Record(job.name, digest.digest(), np.array([np.nan]))
+    folded = np.bincount(np.arange(len(entries)) % FINGERPRINT_BINS, np.nan_to_num(entries))
+    return _Record(job.name, digest.digest(), folded.astype(float))
+
+
+def _check_no_merged_job(records: list[_Record]) -> None:
+    """Refuse a job whose entries are, bin by bin, the sum of some other jobs' entries."""
+    if len({len(record.entries) for record in records}) > 1:
+        return
+    entries = np.array([record.entries for record in records])
+    sizes = entries.sum(axis=1)
+    for merged in np.argsort(-sizes)[:MERGED_CANDIDATES]:
+        smaller = np.flatnonzero(sizes < sizes[merged])
+        target = entries[merged]
+        if len(smaller) < 2 or sizes[merged] < MIN_ENTRIES or np.count_nonzero(target) < 4:
+            continue
+        # Least squares finds any subset of few jobs; of many, the first so many are tried.
+        solved = np.linalg.lstsq(entries[smaller].T, target, rcond=None)[0] > 0.5
+        leading = np.cumsum(sizes[smaller]) <= sizes[merged] * (1 + 1e-6)
+        for parts in smaller[solved], smaller[leading]:
+            if np.allclose(entries[parts].sum(axis=0), target, rtol=2e-6, atol=0):
+                raise NnrwError(
+                    f"{records[merged].name}: is the merger of {len(parts)} other jobs here, "
+                    f"{records[parts[0]].name} among them, so their events would count twice; "
+                    "remove it and keep the parts"
+                )
