@@ -1,0 +1,47 @@
+"""The designed set of variations, relative to a card's nominal coupling."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nnrw.arrays import Array
+from nnrw.couplings import Couplings
+from nnrw.running import coupling
+from nnrw.sherpa.cards import Point
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A free-form alphaS(t), where t is the scale after the shower's CMW factor."""
+
+    shift: float = 0.0
+    """Added to alphaS(mZ)."""
+    loops: int = 0
+    """Added to the loop order, which stays between 1 and 3."""
+    stretch: float = 1.0
+    """Multiplies t, with no compensating term. Switching CMW off is about 2.3."""
+    bump: tuple[float, float, float] = (0.0, 1.0, 1.0)
+    """A Gaussian in ln t added to ln alphaS: its height, its centre in GeV², and its width."""
+
+    def alphas(self, nominal: Couplings, t: Array) -> Array:
+        loops = min(max(nominal.shower.loops + self.loops, 1), 3)
+        bare = replace(
+            nominal.shower, loops=loops, cmw=False, fs_as_fac=1.0, cutoff_mu2=self.stretch * t[0]
+        )
+        height, centre, width = self.bump
+        wiggle = height * np.exp(-0.5 * (np.log(t / centre) / width) ** 2)
+        return coupling(bare, self.stretch * t, nominal.alphas_mz + self.shift) * np.exp(wiggle)
+
+
+@dataclass(frozen=True)
+class Design:
+    """Variations to add to a card."""
+
+    shifts_and_scales: tuple[tuple[float, float], ...]
+    curves: tuple[Curve, ...]
+
+    def points(self, alphas_mz: float) -> list[Point]:
+        return [Point(round(alphas_mz + shift, 4), s) for shift, s in self.shifts_and_scales]
+
+
+DESIGN = Design(((-0.01, 1), (0.006, 1), (0, 0.5), (0, 2)), (Curve(0.004, -1), Curve(stretch=2)))

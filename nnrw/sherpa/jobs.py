@@ -1,0 +1,84 @@
+"""Splitting events into independent jobs, and telling which are done."""
+
+import gzip
+import hashlib
+import re
+import struct
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from nnrw.errors import NnrwError
+
+# The covariance comes from a jackknife over jobs, and Sherpa takes a second to start.
+WANTED_JOBS = 16
+MIN_EVENTS = 1_000
+# Beyond that, more jobs keep more cores busy, and an interruption loses less.
+TYPICAL_EVENTS = 50_000
+MANY_JOBS = 256
+MAX_EVENTS = 1_000_000
+MAX_TOTAL = 10**11
+
+_COUNTER = re.compile(rb"\nPath: /RAW/_EVTCOUNT\n.*?numEntries\s+\S+\s+\S+\s+(\S+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One Sherpa process. Its name stands for its random numbers, so none can count twice."""
+
+    seed: int
+    number: int
+    events: int
+
+    @property
+    def name(self) -> str:
+        return f"seed{self.seed}-{self.number:03d}"
+
+    def sherpa_seeds(self, identity: Mapping[str, str]) -> list[int]:
+        """Return Sherpa's four seeds. Runs of different set-ups are independent too."""
+        key = repr((sorted(identity.items()), self.seed, self.number))
+        words = struct.unpack_from("<4I", hashlib.sha256(key.encode()).digest())
+        return [word % (2**31 - 1) + 1 for word in words]
+
+
+def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[Job]:
+    """Return the jobs that bring a seed to `events`, given the events of each finished number.
+
+    The split depends on neither the cores nor any interruption, and so neither does the result.
+    """
+    if events > MAX_TOTAL:
+        raise NnrwError(f"{events} events are more than the limit of {MAX_TOTAL:.0e}")
+    jobs = max(
+        1,
+        min(events // MIN_EVENTS, WANTED_JOBS),
+        min(events // TYPICAL_EVENTS, MANY_JOBS),
+        -(-events // MAX_EVENTS),
+    )
+    size = -(-events // jobs)
+    free = (number for number in count(1) if number not in done)
+    return [
+        Job(seed, next(free), min(size, left))
+        for left in range(events - sum(done.values()), 0, -size)
+    ]
+
+
+def finished_jobs(folder: Path, seed: int) -> dict[int, int]:
+    """Return the events in each of a seed's job files, by job number."""
+    names = (
+        re.fullmatch(rf"seed{seed}-(\d+)\.yoda(\.gz)?", path.name) for path in folder.iterdir()
+    )
+    return {int(name[1]): count_events(folder / name[0]) for name in names if name}
+
+
+def count_events(path: Path) -> int:
+    """Return the number of events in a job's file."""
+    try:
+        content = path.read_bytes()
+        counter = _COUNTER.search(gzip.decompress(content) if path.suffix == ".gz" else content)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        counter = None
+    if not counter:
+        raise NnrwError(f"{path}: is damaged; delete it to have that job run again")
+    return round(float(counter[1]))

@@ -1,0 +1,121 @@
+"""What the user asks for, and the card and analyses that follow from it."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from nnrw.errors import NnrwError
+from nnrw.files.output import PathLike
+from nnrw.running.parameters import checked_alphas, checked_scale
+from nnrw.sherpa.build import HOOKS, analysis_files
+from nnrw.sherpa.cards import BUNDLED, Card, read_card
+from nnrw.sherpa.design import DESIGN, Design
+from nnrw.sherpa.installation import Installation, find_installation
+from nnrw.sherpa.process import TIMEOUT
+
+Variations = Literal["designed", "card", "none"]
+
+# nnrw chooses the events, the seeds and where things go. Any other output would be thrown away.
+_TAKEN_OVER = (
+    *("EVENTS", "RANDOM_SEED", *(f"RANDOM_SEED{i}" for i in range(1, 5))),
+    *("ANALYSIS", "EVENT_OUTPUT", "LOG_FILE", "RESULT_DIRECTORY", "GENERATE_RESULT_DIRECTORY"),
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a run folder is made from."""
+
+    card: PathLike
+    """A path, or a bundled name."""
+    analyses: tuple[str, ...] = ()
+    """Rivet names or `.cc` files. By default the card's own, or else NNRW_THRUST."""
+    variations: Variations | None = None
+    """By default a bundled card keeps its own, and any other gets the designed set as well."""
+    alphas_mz: float | None = None
+    scale: float | None = None
+    """Either of these two makes a plain run at that coupling."""
+    sherpa: PathLike | None = None
+    timeout: float = TIMEOUT
+    """Seconds without progress after which Sherpa counts as hung."""
+    design: Design = DESIGN
+
+    def __post_init__(self) -> None:
+        if self.alphas_mz is not None:
+            checked_alphas(self.alphas_mz)
+        if self.scale is not None:
+            checked_scale(self.scale)
+        if not self.timeout > 0:
+            raise NnrwError(f"the timeout must be positive, not {self.timeout}")
+        for source in self.analysis_sources:
+            if not source.is_file():
+                raise NnrwError(f"{source}: no such file")
+
+    @cached_property
+    def installation(self) -> Installation:
+        return find_installation(self.sherpa)
+
+    @property
+    def chosen_variations(self) -> Variations:
+        if self.variations:
+            return self.variations
+        if self.alphas_mz is not None or self.scale is not None:
+            return "none"
+        return "card" if str(self.card) in BUNDLED else "designed"
+
+    @property
+    def analysis_sources(self) -> list[Path]:
+        return [Path(name) for name in self.analyses if name.endswith(".cc")]
+
+    @cached_property
+    def analysis_names(self) -> list[str]:
+        names = self.analyses or self._original_card().analyses() or ["NNRW_THRUST"]
+        return sorted({Path(name).stem if name.endswith(".cc") else name for name in names})
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """Return what two commands must agree on to fill one folder."""
+        sources = [file for source in self.analysis_sources for file in analysis_files(source)]
+        return {
+            "Sherpa version": self.installation.version,
+            "Rivet version": self.installation.rivet_version,
+            "alphaS(mZ)": str(self.alphas_mz or "the card's"),
+            "scale factor": str(self.scale or "the card's"),
+            "card": _digest(self.edited_card().text().encode()),
+            "choice of variations": self.chosen_variations,
+            "list of analyses": " ".join(self.analysis_names),
+            "analysis source": _digest(b"".join(file.read_bytes() for file in sorted(sources))),
+        }
+
+    def edited_card(self) -> Card:
+        """Return the card as it will run, but for the designed set, which needs its coupling."""
+        card = self._original_card()
+        for key in _TAKEN_OVER:
+            card.set(key, None)
+        card.set("REWEIGHT_SCALE_CUTOFF", 0, shower=True)
+        card.add_hooks(HOOKS)
+        if self.alphas_mz is not None:
+            card.set("ALPHAS(MZ)", self.alphas_mz)
+        if self.scale is not None:
+            card.set("SCALE_FACTOR", self.scale, shower=True)
+        if self.chosen_variations == "none":
+            card.remove_variations()
+        return card
+
+    def note_overridden_cutoff(self) -> None:
+        cutoff = self._original_card().get("REWEIGHT_SCALE_CUTOFF", shower=True)
+        if str(cutoff or "").strip("0."):
+            logging.getLogger("nnrw").warning(
+                f"{self.card}: using REWEIGHT_SCALE_CUTOFF 0 in place of {cutoff}, "
+                "so that a variation is what a run at that coupling gives"
+            )
+
+    def _original_card(self) -> Card:
+        return read_card(self.card, self.installation.major)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

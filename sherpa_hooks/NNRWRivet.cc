@@ -1,0 +1,91 @@
+// Hands each event, with its full record and uniquely named weights, to Rivet in this process.
+#include <ctime>
+#include <fstream>
+
+#include "Rivet/AnalysisHandler.hh"
+#include "common.h"
+#include "hepmc_record.h"
+
+namespace nnrw {
+namespace {
+
+long accepted_events() { return ATOOLS::rpa->gen.NumberOfGeneratedEvents(); }
+
+class RivetBridge : public SHERPA::Userhook_Base {
+ public:
+  explicit RivetBridge(SHERPA::Sherpa& sherpa) : Userhook_Base("NNRWRivet"), m_sherpa(sherpa) {
+    std::vector<std::string> names = variation_names(sherpa);
+    names.insert(names.begin(), "Weight");
+    m_run->set_weight_names(names);
+    std::istringstream requested(setting("NNRW_ANALYSES", "NNRW_THRUST"));
+    for (std::string name; requested >> name;) {
+      const size_t before = m_rivet.analysisNames().size();
+      m_rivet.addAnalysis(name);
+      if (m_rivet.analysisNames().size() == before)  // Rivet itself would only warn
+        refuse("Rivet has no analysis " + name + ", or not with those options");
+    }
+  }
+
+  NNRW_RUN(blobs) {
+    analyse_if_accepted();
+    m_event = std::make_unique<HepMC3::GenEvent>(m_run);
+    m_event->set_event_number(accepted_events());
+    read_weights(*blobs->FindFirst(ATOOLS::btp::Signal_Process), true, m_event->weights());
+    m_record.fill(*blobs, *m_event);
+    report_progress();
+    return ATOOLS::Return_Value::Nothing;
+  }
+
+  void Finish() override {
+    // Sherpa also comes here after a crash or a signal.
+    if (accepted_events() < ATOOLS::rpa->gen.NumberOfEvents()) return;
+    analyse_if_accepted();
+    m_rivet.setCrossSection(cross_section(m_sherpa), true);
+    m_rivet.finalize();
+    write_whole(setting("NNRW_YODA", "events.yoda.gz"),
+                [this](const std::string& draft) { m_rivet.writeData(draft); });
+  }
+
+ private:
+  // Sherpa may still reject an event after the hooks have seen it, so each waits for the next.
+  void analyse_if_accepted() {
+    if (!m_event || m_event->event_number() == accepted_events()) return;
+    if (m_event->event_number() == 0) start();
+    m_rivet.analyze(*m_event);
+    m_event.reset();
+  }
+
+  void start() {
+    const std::vector<std::string> requested = m_rivet.analysisNames();
+    try {
+      m_rivet.init(*m_event);
+    } catch (const std::exception& error) {
+      refuse(std::string("Rivet could not start: ") + error.what());
+    }
+    for (const std::string& name : requested)
+      if (!m_rivet.analysesMap().count(name))
+        refuse("the analysis " + name + " does not accept these beams");
+    m_rivet.setCrossSection(cross_section(m_sherpa), true);
+  }
+
+  // One line a second, which also tells `nnrw run` that Sherpa is alive.
+  void report_progress() {
+    const std::time_t now = std::time(nullptr);
+    if (now == m_reported) return;
+    m_reported = now;
+    if (m_progress) m_progress << accepted_events() << std::endl;
+  }
+
+  SHERPA::Sherpa& m_sherpa;
+  Rivet::AnalysisHandler m_rivet;
+  const std::shared_ptr<HepMC3::GenRunInfo> m_run = std::make_shared<HepMC3::GenRunInfo>();
+  std::unique_ptr<HepMC3::GenEvent> m_event;
+  Record m_record;
+  std::ofstream m_progress{setting("NNRW_PROGRESS", "")};
+  std::time_t m_reported = 0;
+};
+
+Registration<RivetBridge> registration("NNRWRivet");
+
+}  // namespace
+}  // namespace nnrw

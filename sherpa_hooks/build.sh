@@ -1,0 +1,16 @@
+#!/bin/sh
+# Usage: build.sh SHERPA_PREFIX [HOOK...]
+# Builds the hooks (default: both) into the current folder, for the Sherpa 2.2 or 3 whose headers
+# are in SHERPA_PREFIX/include/SHERPA-MC and for the Rivet whose rivet-config is on the PATH.
+set -eu
+sources=$(dirname "$0")
+headers=${1:?usage: build.sh SHERPA_PREFIX [HOOK...]}/include/SHERPA-MC
+shift
+[ $# -gt 0 ] || set -- NNRWCouplings NNRWRivet
+for hook; do
+  rivet_flags=
+  [ "$hook" = NNRWCouplings ] || rivet_flags=$(rivet-config --cppflags --libs)
+  # The shower keeps its coupling and its settings private.
+  ${CXX:-$(rivet-config --cxx)} -std=c++17 -O2 -shared -fPIC -fno-access-control \
+    -isystem "$headers" "$sources/$hook.cc" $rivet_flags -o "libSherpaUserhook$hook.so"
+done

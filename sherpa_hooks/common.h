@@ -1,0 +1,79 @@
+// What both hooks need: settings, refusals, whole files, and the variations with their names.
+#pragma once
+
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <sstream>
+
+#include "PDF/Main/PDF_Base.H"
+#include "sherpa_version.h"
+
+namespace nnrw {
+
+inline std::string setting(const char* variable, const std::string& otherwise) {
+  const char* value = std::getenv(variable);
+  return value ? value : otherwise;
+}
+
+// Stops Sherpa. `nnrw run` shows the line that starts with "nnrw: " as its own error.
+[[noreturn]] inline void refuse(const std::string& reason) {
+  std::cout << "\nnnrw: " << reason << std::endl;
+  std::_Exit(1);  // Sherpa's own way out would summarise the run, and can hang
+}
+
+// Calls write(draft) on a hidden name, so that `path` is never half a file.
+template <class Write>
+void write_whole(const std::filesystem::path& path, Write write) {
+  const auto draft = path.parent_path() / ("." + path.filename().string());
+  try {
+    write(draft.string());
+    std::filesystem::rename(draft, path);
+  } catch (const std::exception& error) {
+    refuse("could not write " + path.string() + ": " + error.what());
+  }
+}
+
+inline std::string text(double value) {
+  std::ostringstream stream;
+  stream << value;
+  return stream.str();
+}
+
+inline const std::vector<Variation*>& variations(SHERPA::Sherpa& sherpa) {
+  return *sherpa.GetInitHandler()->GetVariations()->GetParametersVector();
+}
+
+// Whether the variation's alphaS is the nominal running from another alphaS(mZ). Sherpa 2.2 can
+// only be given those as tables, so the numbers have to tell.
+inline bool is_parametric(const Variation& variation) {
+  MODEL::One_Running_AlphaS& varied = running(variation);
+  if (!varied.PDF() || &varied == MODEL::as->GetAs()) return true;
+  auto own = own_running(varied.AsMZ(), MODEL::as->GetAs()->m_m2_MZ, MODEL::as->Order());
+  constexpr int POINTS = 50;
+  double distance = 0;
+  for (int i = 0; i < POINTS; ++i) {
+    const double t = 0.4 * std::pow(1.25, i);
+    distance += std::abs(varied.BoundedAlphaS(t) / own.BoundedAlphaS(t) - 1) / POINTS;
+  }
+  return distance < 1e-3;
+}
+
+// Sherpa's own names leave out alphaS when the beams have no PDF, and then collide.
+inline std::vector<std::string> variation_names(SHERPA::Sherpa& sherpa) {
+  std::vector<std::string> names;
+  std::map<std::string, int> seen;
+  for (const Variation* variation : variations(sherpa)) {
+    MODEL::One_Running_AlphaS& varied = running(*variation);
+    std::string name = is_parametric(*variation)
+                           ? "ASMZ=" + text(varied.AsMZ())
+                           : "CURVE=" + varied.PDF()->Set() + "." + text(varied.PDF()->Member());
+    name += "__MUR2=" + text(variation->m_muR2fac);
+    if (variation->m_muF2fac != 1) name += "__MUF2=" + text(variation->m_muF2fac);
+    const int copy = ++seen[name];
+    names.push_back(copy > 1 ? name + "__COPY=" + text(copy) : name);
+  }
+  return names;
+}
+
+}  // namespace nnrw
