@@ -6,6 +6,7 @@ dependencies:
   - rivet=4.1
   - yoda=2.1
   - lhapdf=6.5
+  - pythia8
   - cxx-compiler
   - pytorch-cpu
   - numba

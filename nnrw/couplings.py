@@ -20,6 +20,8 @@ class Shower:
     """Whose formula it is: a name that `nnrw.running` knows."""
     fs_as_fac: float = 1.0
     """A fixed factor on mu², which tunes set."""
+    max_change: float = 0.0
+    """The most that an on-the-fly variation may change the coupling by; 0 for no limit."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ TOOLS = {
     "rivet": importable("rivet"),
     "sherpa": lambda: any(importlib.metadata.distributions(name="sherpa-mc")),
     "sherpa2": (ROOT / ".conda-sherpa2" / "bin" / "nnrw").exists,
-    "pythia": lambda: importable("pythia8")() or importable("pythia8mc")(),
+    "pythia": importable("pythia8"),
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -106,7 +106,11 @@ def _shower(section: "_Section") -> Shower:
         mz=section.number("mz"),
         quark_masses=tuple(section.curve("quark_masses").tolist()),
         running=str(section.content.get("running", "css")),
-        fs_as_fac=section.number("fs_as_fac") if "fs_as_fac" in section.content else 1.0,
+        **{
+            key: section.number(key, zero=key == "max_change")
+            for key in ("fs_as_fac", "max_change")
+            if key in section.content
+        },
     )
 
 
