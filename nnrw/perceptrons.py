@@ -9,7 +9,18 @@ import numpy as np
 
 from nnrw.arrays import Array, Indices, Mask
 
-Activation = Literal["relu", "tanh"]
+Activation = Literal["relu", "tanh", "softplus"]
+
+ACTIVATIONS = {
+    "relu": lambda summed: np.maximum(summed, 0),
+    "tanh": np.tanh,
+    "softplus": lambda summed: np.maximum(summed, 0) + np.log1p(np.exp(-np.abs(summed))),
+}
+SLOPES = {  # in terms of the unit's output
+    "relu": np.sign,
+    "tanh": lambda units: 1 - units**2,
+    "softplus": lambda units: -np.expm1(-units),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +50,7 @@ class Perceptrons:
         gradient = self.weights[-1].swapaxes(1, 2)
         hidden = self._layer_outputs(inputs)[:-1]
         for weight, units in zip(self.weights[-2::-1], hidden[::-1], strict=True):
-            slope = units > 0 if self.activation == "relu" else 1 - units**2
-            gradient = weight.swapaxes(1, 2) @ (gradient * slope)
+            gradient = weight.swapaxes(1, 2) @ (gradient * SLOPES[self.activation](units))
         return gradient.swapaxes(1, 2)
 
     def _layer_outputs(self, inputs: Array) -> list[Array]:
@@ -48,12 +58,8 @@ class Perceptrons:
         first = self.weights[0].reshape(-1, n_in) @ inputs.T  # shared inputs: one product
         layers = [first.reshape(networks, width, len(inputs)) + self.biases[0][..., None]]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            units = layers[-1]
-            if self.activation == "relu":
-                np.maximum(units, 0, out=units)
-            else:
-                np.tanh(units, out=units)
-            layers.append(weight @ units + bias[..., None])
+            layers[-1] = ACTIVATIONS[self.activation](layers[-1])
+            layers.append(weight @ layers[-1] + bias[..., None])
         return layers
 
     def select(self, which: Indices | Mask | slice) -> "Perceptrons":

@@ -1,0 +1,28 @@
+"""The k-factor paper's four figures, as PNG and PDF."""
+
+import logging
+
+from nnrw.arrays import Array
+from nnrw.files.output import PathLike, filling
+from nnrw.kfactor.cross_validation import MIN_POINTS
+from nnrw.kfactor.model import KFactorModel
+from nnrw.plots.kfactor_replicas import chi2_and_epochs, training_against_validation
+from nnrw.plots.kfactor_slices import slices
+from nnrw.plots.style import save
+
+
+def save_training_figures(model: KFactorModel, folder: PathLike) -> None:
+    """Write `replicas`, `validation` and `fit`: the paper's figures 1 to 3."""
+    with filling(folder) as draft:
+        save(chi2_and_epochs(model), draft / "replicas")
+        save(slices(model), draft / "fit")
+        if model.recipe == "paper" or len(model.table) >= MIN_POINTS:
+            save(training_against_validation(model), draft / "validation")
+        else:
+            logging.getLogger("nnrw").warning("too few rows to cross-validate; no validation plot")
+
+
+def save_prediction_figure(model: KFactorModel, points: Array, folder: PathLike) -> None:
+    """Write `prediction`: the paper's figure 4."""
+    with filling(folder) as draft:
+        save(slices(model, points), draft / "prediction")

@@ -1,0 +1,58 @@
+"""The forward and backward pass of many small networks, each a row of one parameter matrix."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from nnrw.perceptrons import Activation, layer_slices
+
+ACTIVATIONS = {"relu": torch.relu_, "tanh": torch.tanh_, "softplus": softplus}
+SLOPES = {  # in terms of the unit's output
+    "relu": torch.sign,
+    "tanh": lambda units: 1 - units * units,
+    "softplus": lambda units: 1 - torch.exp(-units),
+}
+
+
+def layers_of(parameters: Tensor, sizes: Sequence[int]) -> list[Tensor]:
+    """Return a view (networks, n_out, n_in + 1) of each layer; the last column is the bias."""
+    return [
+        parameters[:, place].view(-1, n_out, n_in + 1) for place, n_in, n_out in layer_slices(sizes)
+    ]
+
+
+def forward(layers: list[Tensor], inputs: Tensor, activation: Activation) -> list[Tensor]:
+    """Return the inputs (networks, n_in, points) and then what each layer makes of them."""
+    units = [inputs]
+    for layer in layers:
+        summed = torch.baddbmm(layer[..., -1:], layer[..., :-1], units[-1])
+        units.append(summed if layer is layers[-1] else ACTIVATIONS[activation](summed))
+    return units
+
+
+def backward(
+    layers: list[Tensor], units: list[Tensor], seed: Tensor, activation: Activation
+) -> list[Tensor]:
+    """Return `seed` times d output / d (each unit's weighted sum), layer by layer."""
+    deltas = [seed]
+    for layer, hidden in zip(layers[:0:-1], units[-2:0:-1], strict=True):
+        weights = layer[..., :-1].mT
+        spread = weights * deltas[0] if layer is layers[-1] else weights @ deltas[0]
+        deltas.insert(0, spread.mul_(SLOPES[activation](hidden)))
+    return deltas
+
+
+def jacobian(
+    layers: list[Tensor], units: list[Tensor], seed: Tensor, activation: Activation
+) -> Tensor:
+    """Return `seed` times d output / d parameters, (networks, parameters, points)."""
+    counts = [layer[0].numel() for layer in layers]
+    result = seed.new_empty((len(seed), sum(counts), seed.shape[-1]))
+    deltas = backward(layers, units, seed, activation)
+    for part, delta, below in zip(result.split(counts, 1), deltas, units[:-1], strict=True):
+        by_unit = part.unflatten(1, (delta.shape[1], -1))
+        torch.mul(delta[:, :, None], below[:, None], out=by_unit[:, :, :-1])
+        by_unit[:, :, -1] = delta
+    return result
