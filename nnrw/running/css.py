@@ -1,32 +1,39 @@
 """The coupling of Sherpa's Catani-Seymour shower."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.arrays import Array, Indices
 from nnrw.couplings import Shower
 from nnrw.errors import NnrwError
 from nnrw.running.lambda_qcd import FROZEN, MAX_LOOPS, Running, beta0
 from nnrw.running.parameters import Parameter, larger, log
 from nnrw.running.tables import AlphaS
 
-Cap = tuple[float, float]
-"""The cap is alphaS at the cutoff, run at one loop over max(Cap[0] ln s, Cap[1])."""
-RAISED_BELOW_ONE: Cap = (-1.0, 0.0)
-"""Sherpa 3.0.5, and the 3.0.3 wheel."""
-RAISED_ABOVE_ONE: Cap = (1.0, 0.0)
-"""Sherpa 2.2, and the 3.0.3 source release."""
-LIFTED: Cap = (0.0, 100.0)
-"""On-the-fly variations of the scale alone keep the first one's cap, which may never be reached."""
+
+@dataclass(frozen=True)
+class Cap:
+    """How a Sherpa caps the coupling: at alphaS(cutoff), raised on one side of s = 1."""
+
+    side: int
+    """1 if it is raised for s > 1 (2.2, the 3.0.3 source), -1 for s < 1 (its wheel, 3.0.5)."""
+    lifted_at: float | None = None
+    """An alphaS(mZ) at which it is out of reach.
+
+    On-the-fly variations of the scale alone all keep the cap of the first one on the card.
+    """
+
 
 # Sherpa counts -1 flavours where alphaS is frozen, and 7 when it computes the cap.
 _BETA0 = beta0(np.array([[-1], [3], [4], [5], [6]]))
 _CAP_BETA0 = beta0(7)
+_NEVER = -100.0
 _BETA0_STEPS = _BETA0 * (np.eye(5) - np.eye(5, k=-1))
 
 
-def cmw_factor(nf: Array) -> Array:
+def cmw_factor(nf: Indices) -> Array:
     """Return the factor on mu² that absorbs the two-loop soft-gluon term."""
     return np.exp(-(67 - 3 * np.pi**2 - 10 / 3 * nf) / (33 - 2 * nf))
 
@@ -35,60 +42,72 @@ class Css:
     """alphaS(s K mu²), run back to K mu² at one loop, and capped near its value at the cutoff."""
 
     def __init__(self, shower: Shower, mu2: Array, cap: Cap, sherpa2: bool) -> None:
-        if not 1 <= shower.loops <= MAX_LOOPS:
-            raise NnrwError(f"shower: loops must be 1 to {MAX_LOOPS}, not {shower.loops}")
         if shower.scale_scheme not in (0, 1, 2):
-            raise NnrwError(f"shower: scale_scheme must be 0, 1 or 2, not {shower.scale_scheme}")
-        masses = shower.quark_masses
-        if len(masses) != 3 or not masses[0] < masses[1] < shower.mz < masses[2]:
-            raise NnrwError("shower: quark_masses must be those of charm, bottom and top, in GeV")
+            raise NnrwError(f"the scale scheme must be 0, 1 or 2, not {shower.scale_scheme}")
         self._shower, self._cap, self._sherpa2 = shower, cap, sherpa2
-        self._running = Running(shower.loops, shower.mz, masses)
+        self._running = Running(shower.loops, shower.mz, shower.quark_masses)
         # The cutoff rides along as a last point, which the scale factor doesn't move.
-        log_mu2 = np.log(np.append(mu2, shower.cutoff_mu2))
-        nf = 3 + self._running.thresholds.searchsorted(log_mu2)
-        self._log_t = log_mu2 + shower.cmw * np.log(cmw_factor(nf))
-        self._moves = np.append(np.ones_like(mu2), 0)
+        mu2 = np.append(mu2, shower.cutoff_mu2)
+        nf = 3 + self._running.thresholds.searchsorted(np.log(mu2))
+        factor = shower.fs_as_fac * cmw_factor(nf) ** shower.cmw
+        if not sherpa2:
+            factor[-1] = min(factor[-1], 1)
+        self._log_t = np.log(factor * mu2)
         self._headroom = float(self._running.thresholds[-1] - self._log_t.max())
+        if self._headroom < 0:
+            self._headroom = -np.inf  # K mu² itself reaches the top mass
         self._edges = np.array([-np.inf, *self._running.thresholds, np.inf])[:, None]
 
     def __call__(self, alphas_mz: Parameter, scale: Parameter) -> Array:
         """Return the coupling with Sherpa's own running."""
         log_s = log(scale)
-        top = type(log_s) is not float or log_s > self._headroom
+        top = (log_s if type(log_s) is float else log_s.real.max()) > self._headroom
         lambdas = self._running.solve(alphas_mz, top)
-        start = self._log_t + log_s * self._moves
+        start = self._start(log_s)
         alphas = self._running.alphas(lambdas, np.maximum(start, lambdas.freeze))
-        return self._applied(alphas, start, log_s, lambdas.freeze, top)
+        lifted = alphas_mz.real == self._cap.lifted_at
+        return self._applied(alphas, start, log_s, lambdas.freeze, top, lifted)
 
     def of(self, alphas: AlphaS, scale: float) -> Array:
         """Return the coupling with another alphaS in place of Sherpa's."""
         log_s = math.log(scale)
-        start = self._log_t + log_s * self._moves
-        freeze = self._freeze(alphas, min(start.min(), self._log_t.min()), start.max())
-        return self._applied(alphas(np.exp(np.maximum(start, freeze))), start, log_s, freeze, True)
+        start = self._start(log_s)
+        freeze = self._freeze(alphas, float(start.min()), float(start.max()))
+        values = alphas(np.exp(np.maximum(start, freeze)))
+        return self._applied(values, start, log_s, freeze, top=True, lifted=False)
+
+    def _start(self, log_s: Parameter) -> Array:
+        start = self._log_t + log_s
+        start[..., -1] = self._log_t[-1]
+        return start
 
     def _freeze(self, alphas: AlphaS, low: float, high: float) -> float:
-        """Sherpa freezes an LHAPDF set where its own running at the set's order reaches 1."""
+        """Return where alphaS reaches 1; for a set, as Sherpa does, by the set's order."""
         shower = self._shower
         if loops := getattr(alphas, "loops", None):
             running = Running(min(loops, MAX_LOOPS), shower.mz, shower.quark_masses)
             return running.solve(float(alphas(np.array([shower.mz**2]))[0])).freeze
         for _ in range(4):
             scales = np.linspace(low, high, 200)
-            frozen = np.flatnonzero(alphas(np.exp(scales[:-1])) >= FROZEN)
+            frozen = np.flatnonzero(alphas(np.exp(scales))[:-1] >= FROZEN)
             if not len(frozen):
-                break
+                return _NEVER
             low, high = scales[frozen[-1] : frozen[-1] + 2]
         return float(low)
 
     def _applied(
-        self, alphas: Array, start: Array, log_s: Parameter, freeze: Parameter, top: bool
+        self,
+        alphas: Array,
+        start: Array,
+        log_s: Parameter,
+        freeze: Parameter,
+        top: bool,
+        lifted: Parameter,
     ) -> Array:
         cap = alphas.item(-1) if alphas.ndim == 1 else alphas[:, -1:]
         if type(log_s) is float and log_s == 0:
             return np.minimum(alphas[..., :-1], cap)
-        cap = cap + cap * cap * (_CAP_BETA0 * larger(self._cap[0] * log_s, self._cap[1]))
+        cap = cap + cap * cap * _CAP_BETA0 * larger(self._cap.side * log_s, 0.0) + 1e3 * lifted
         if self._shower.scale_scheme:
             alphas = self._run_back(alphas, self._stretches(start, freeze, top), log_s)
         return np.minimum(alphas[..., :-1], cap)

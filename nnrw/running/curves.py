@@ -9,7 +9,7 @@ from nnrw.arrays import Array
 from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
 from nnrw.running.parameters import Parameter, checked_alphas, checked_scale
-from nnrw.running.showers import Formula, formulas, physical
+from nnrw.running.showers import SCALE_ONLY, Formula, formulas, physical
 from nnrw.running.tables import AlphaS
 
 TOLERANCE = 0.01
@@ -17,6 +17,10 @@ TOLERANCE = 0.01
 
 _BLOCK = 128  # points at a time, so that the work stays in the cache
 _STEP = 1e-30
+_SCALE_ONLY_CAUSE = (
+    "this run's weights include a compensating term (in Pythia, UncertaintyBands:muSoftCorr), so "
+    "they give its response to the scale factor but not to alphaS; generate it without that term"
+)
 
 
 class Curves:
@@ -27,6 +31,7 @@ class Curves:
 
     def __init__(self, couplings: Couplings) -> None:
         self._couplings = couplings
+        self._scale_only = couplings.shower.running == SCALE_ONLY
         self._unweighted = int(
             couplings.mu2.searchsorted(couplings.shower.reweight_cutoff, "right")
         )
@@ -35,7 +40,7 @@ class Curves:
     def _formula(self) -> Formula:
         """Of the formulas that the generator may have used, the one that meets the run's curves."""
         run = self._couplings
-        candidates = formulas(run.shower, run.mu2)
+        candidates = formulas(run.shower, run.mu2, run.alphas_mz)
         known = [
             variation
             for variation in run.variations.values()
@@ -67,7 +72,14 @@ class Curves:
         return values
 
     def _ratio(self, alphas_mz: Parameter, scale: Parameter) -> Array:
-        q_acc = physical(self._formula, alphas_mz, scale) / self._nominal
+        if self._scale_only and np.any(alphas_mz.real != self._couplings.alphas_mz):
+            raise NnrwError(_SCALE_ONLY_CAUSE)
+        return self._as_reweighted(physical(self._formula, alphas_mz, scale), self._nominal)
+
+    def _as_reweighted(self, varied: Array, nominal: Array) -> Array:
+        if limit := self._couplings.shower.max_change:
+            varied = np.minimum(np.maximum(varied, nominal - limit), nominal + limit)
+        q_acc = varied / nominal
         if self._unweighted:
             q_acc[..., : self._unweighted] = 1
         return q_acc
@@ -105,8 +117,10 @@ class Curves:
 
     def q_acc_of(self, alphas: AlphaS, scale: float = 1.0) -> Array:
         """Return q_acc for the same shower with another alphaS(mu²)."""
-        q_acc = self._formula.of(alphas, checked_scale(scale)) / self._couplings.coupling
-        q_acc[: self._unweighted] = 1
+        if self._scale_only:
+            raise NnrwError(_SCALE_ONLY_CAUSE)
+        varied = self._formula.of(alphas, checked_scale(scale))
+        q_acc = self._as_reweighted(varied, self._couplings.coupling)
         if not np.all((q_acc > 0) & np.isfinite(q_acc)):
             raise NnrwError(f"this alphaS gives no positive coupling with scale factor {scale:g}")
         return q_acc

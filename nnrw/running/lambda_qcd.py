@@ -1,4 +1,4 @@
-"""alphaS as the expansion in 1 / ln(mu² / Lambda²), which is how Sherpa runs it."""
+"""alphaS as the expansion in 1 / ln(mu² / Lambda²), which is how Sherpa and Pythia run it."""
 
 import math
 from functools import cache
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnrw.arrays import Array
+from nnrw.errors import NnrwError
 from nnrw.running.parameters import Parameter, larger, log
 
 MAX_LOOPS = 3
@@ -27,7 +28,7 @@ def _coefficients(nf: int) -> tuple[float, float, float]:
 
 
 _FLAVOURS = [_coefficients(nf) for nf in (3, 4, 5, 6)]
-_BY_REGION = np.array(_FLAVOURS).T
+_BY_REGION = np.array(_FLAVOURS).T.copy()
 
 
 def _expansion(loops: int, big_l: Any, c: Any) -> Any:
@@ -38,7 +39,7 @@ def _expansion(loops: int, big_l: Any, c: Any) -> Any:
     terms = c[1] * log_l
     if loops == 3:
         terms = terms - (c[1] ** 2 * (log_l * (log_l - 1) - 1) + c[2]) / big_l
-    return c[0] / big_l * (1 - terms / big_l)
+    return c[0] * (big_l - terms) / (big_l * big_l)
 
 
 def _inverse(loops: int, alphas: Parameter, c: tuple[float, float, float]) -> Parameter:
@@ -56,7 +57,9 @@ def _inverse(loops: int, alphas: Parameter, c: tuple[float, float, float]) -> Pa
             series, slope = series + third, slope + 3 * third - (c1 / big_l) ** 2 * (2 * log_l - 1)
         step = (target * series - big_l) * series / slope
         big_l = big_l + step
-        if (abs(step) if type(step) is float else np.abs(step).max()) < 1e-6:
+        if (
+            abs(step) if type(step) is float else np.abs(step).max()
+        ) < 1e-5:  # the next is its square
             break
     return big_l
 
@@ -76,14 +79,23 @@ class Lambdas(NamedTuple):
 
 
 class Running:
-    """The running at a number of loops, matched at the charm, bottom and top pole masses."""
+    """The running at a number of loops, across the charm, bottom and top masses.
 
-    def __init__(self, loops: int, mz: float, quark_masses: tuple[float, ...]) -> None:
+    It is continuous there, but for the three-loop step at a pole mass if it is `matched`.
+    """
+
+    def __init__(
+        self, loops: int, mz: float, quark_masses: tuple[float, ...], matched: bool = True
+    ) -> None:
+        if not 1 <= loops <= MAX_LOOPS:
+            raise NnrwError(f"alphaS must run at 1 to {MAX_LOOPS} loops, not {loops}")
+        if len(quark_masses) != 3 or not quark_masses[0] < quark_masses[1] < mz < quark_masses[2]:
+            raise NnrwError("quark_masses must be those of charm, bottom and top, in GeV")
         self.loops = loops
         self.thresholds = np.log(np.square(quark_masses))
         self._charm, self._bottom, self._top = self.thresholds.tolist()
         self._log_mz2 = 2 * math.log(mz)
-        self._matching = 7 / 24 / math.pi**2 if loops == 3 else 0.0
+        self._matching = 7 / 24 / math.pi**2 if matched and loops == 3 else 0.0
         self._frozen_l = _frozen_l(loops)
 
     def solve(self, alphas_mz: Parameter, top: bool = True) -> Lambdas:

@@ -1,6 +1,6 @@
 """Which formula a `Shower` names, and the toy's two."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from nnrw_toy import alphas as builtin
@@ -9,9 +9,14 @@ from nnrw_toy.paper import T_IR
 from nnrw.arrays import Array
 from nnrw.couplings import Shower
 from nnrw.errors import NnrwError
-from nnrw.running.css import LIFTED, RAISED_ABOVE_ONE, RAISED_BELOW_ONE, Css
+from nnrw.running.css import Cap, Css
 from nnrw.running.parameters import Parameter, checked_alphas, checked_scale
+from nnrw.running.pythia import Pythia
 from nnrw.running.tables import AlphaS, lhapdf_alphas
+
+
+SCALE_ONLY = "scale-only"
+"""Pythia's running, under weights whose soft compensation is not a function of mu² alone."""
 
 
 class Formula(Protocol):
@@ -49,7 +54,7 @@ class _FromSet:
         self._set = lhapdf_alphas(name)
         self._alphas_mz = set_alphas_mz(self._set, mz)
 
-    def __call__(self, alphas_mz: Parameter, scale: Parameter) -> Array:
+    def __call__(self, alphas_mz: Parameter, scale: Parameter) -> Any:
         if type(alphas_mz) is type(scale) is float:
             return self._one(alphas_mz, scale)
         points = np.hstack(np.broadcast_arrays(alphas_mz, scale))
@@ -75,22 +80,25 @@ def set_alphas_mz(alphas: AlphaS, mz: float) -> float:
     return round(float(alphas(np.array([mz**2]))[0]), 4)
 
 
-def formulas(shower: Shower, mu2: Array) -> list[Formula]:
-    """Return the formula of a separate run, then any others that the generator may have used."""
+def formulas(shower: Shower, mu2: Array, nominal: float | None = None) -> list[Formula]:
+    """Return the formula of a separate run, then others that the generator may have used.
+
+    `nominal` is the alphaS(mZ) of the run that the variations ride on.
+    """
     kind, _, lhapdf_set = shower.running.partition(":")
     found: list[Formula]
-    if kind == "css":
-        caps = (RAISED_BELOW_ONE, RAISED_ABOVE_ONE, LIFTED)
-        found = [Css(shower, mu2, cap, sherpa2=False) for cap in caps]
-    elif kind == "css2":
-        caps = (RAISED_ABOVE_ONE, RAISED_BELOW_ONE, LIFTED)
-        found = [Css(shower, mu2, cap, sherpa2=True) for cap in caps]
+    if kind in ("css", "css2"):
+        side = 1 if kind == "css2" else -1
+        caps = dict.fromkeys([Cap(side), Cap(-side), Cap(side, nominal)])
+        found = [Css(shower, mu2, cap, sherpa2=kind == "css2") for cap in caps]
+    elif kind in ("pythia8", SCALE_ONLY):
+        found = [Pythia(shower, mu2)]
     elif kind == "nnpdf31" or (kind == "lhapdf" and lhapdf_set):
         found = [_Toy(mu2)]
     else:
         raise NnrwError(
-            f"shower: running is {shower.running!r}, and this nnrw knows css, css2, pythia8, "
-            "nnpdf31 and lhapdf:SET"
+            f"the shower's running is {shower.running!r}, and this nnrw knows css, css2, pythia8, "
+            f"{SCALE_ONLY}, nnpdf31 and lhapdf:SET"
         )
     return [_FromSet(one, lhapdf_set, shower.mz) for one in found] if lhapdf_set else found
 

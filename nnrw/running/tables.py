@@ -24,7 +24,7 @@ class LhapdfAlphaS:
             import lhapdf
         except ImportError:
             raise NnrwError(
-                f"{name}: LHAPDF is not installed; get it with `conda install -c conda-forge lhapdf`"
+                f"{name}: LHAPDF is missing; get it with `conda install -c conda-forge lhapdf`"
             ) from None
         lhapdf.setVerbosity(0)
         set_name, _, member = name.partition("/")

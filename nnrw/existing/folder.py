@@ -1,0 +1,126 @@
+"""Find the files, work out what they are, and write the run folder."""
+
+import filecmp
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnrw.errors import NnrwError
+from nnrw.existing.plan import Plan
+from nnrw.existing.separate import PARAMETERS_NAME, listed_points, plan_separate, scanned_points
+from nnrw.existing.settings import MADE_BY, Settings
+from nnrw.existing.weights import plan_weights
+from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
+from nnrw.files.output import PathLike, check_output, filling
+from nnrw.files.yoda_io.file import SUFFIXES, YodaFile, split_weight
+from nnrw.files.yoda_io.write import BANDS_MARK
+from nnrw.progress import progress_bar
+
+
+def init_run(files: Sequence[PathLike], output: PathLike, settings: PathLike | None = None) -> Plan:
+    """Make the run folder `output` from YODA files or folders of them, which stay as they are.
+
+    `settings` is a YAML file. If it lacks something, the error gives the lines to add.
+    """
+    check_output(output, folder=True)
+    stated = Settings(settings)
+    streams = _streams(_find(files, Path(output)))
+    paths = list(streams)
+    if stated.section("runs"):
+        plan = plan_separate(listed_points(paths, stated), stated)
+    elif any(path.with_name(PARAMETERS_NAME).exists() for path in paths):
+        plan = plan_separate(scanned_points(paths, stated), stated)
+    elif any(any(names) for names in streams.values()):
+        plan = plan_weights(streams, stated)
+    else:
+        raise NnrwError(
+            f"{paths[0]}: has no weight variations, and no {PARAMETERS_NAME} beside it. If each "
+            "file is a run at its own coupling, list them in a file for --settings, as in\n\n"
+            f"runs:\n  {paths[0].name}: {{alphas_mz: 0.118, mu_factor: 1}}"
+        )
+    for path, names in streams.items():
+        if "" not in plan.folders and (stated.nominal or "") not in names:
+            raise NnrwError(
+                f"{path}: has no nominal stream; name it with `nominal:` in the settings"
+            )
+    _write(plan, Path(output))
+    return plan
+
+
+def _yoda_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*.yoda*")
+        if path.name.endswith(SUFFIXES)
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
+
+
+def _find(sources: Sequence[PathLike], output: Path) -> list[Path]:
+    found: dict[Path, Path] = {}
+    for source in map(Path, sources):
+        paths = [source]
+        if source.is_dir():
+            paths = _yoda_files(source)
+            if source.resolve() in output.resolve().parents:  # an earlier output is no input
+                paths = [path for path in paths if output.resolve() not in path.resolve().parents]
+            if not paths:
+                raise NnrwError(f"{source}: holds no .yoda or .yoda.gz file")
+            for lone in sorted({p.parent for p in source.rglob(PARAMETERS_NAME)}):
+                if all(path.parent != lone for path in paths):
+                    logging.getLogger("nnrw").warning("%s has no YODA file, and is left out", lone)
+        for path in paths:
+            found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def _streams(paths: Sequence[Path]) -> dict[Path, list[str]]:
+    """Check that each file is whole, and list the weights of its analyses' objects."""
+    streams = {}
+    with progress_bar(len(paths), "reading", "file") as bar:
+        for path in paths:
+            file = YodaFile(path)
+            names = [name for name in file.spans if not name.startswith(("/REF/", "/TMP/"))]
+            if file.has_text("\n{}: {}".format(*BANDS_MARK)) or not names:
+                logging.getLogger("nnrw").warning("%s is no generator's output; left out", path)
+            else:
+                streams[path] = list(dict.fromkeys(split_weight(name)[1] for name in names))
+            bar.update()
+    if not streams:
+        raise NnrwError("none of the files is a generator's output")
+    return streams
+
+
+def _job_names(files: Sequence[Path]) -> list[str]:
+    """Keep the files' names where a run folder can, and number them where they clash."""
+    names = []
+    for file in files:
+        stem = file.name.removesuffix(".gz").removesuffix(".yoda").lstrip(".") or "job"
+        names.append(stem + (".yoda.gz" if file.suffix == ".gz" else ".yoda"))
+    if len(set(names)) == len(names):
+        return names
+    return [f"{number:04d}-{name}" for number, name in enumerate(names, start=1)]
+
+
+def _write(plan: Plan, output: Path) -> None:
+    copies = {
+        Path(subfolder, name): file
+        for subfolder, folder in plan.folders.items()
+        for name, file in zip(_job_names(folder.files), folder.files, strict=True)
+    }
+    # An earlier `init` of the same files may be corrected; nothing else is replaced or mixed in.
+    for path in _yoda_files(output):
+        source = copies.pop(path.relative_to(output), None)
+        if source is None or not (path.samefile(source) or filecmp.cmp(path, source, False)):
+            raise NnrwError(f"{output}: already holds {path.relative_to(output)}; use a new folder")
+    for path in output.rglob(COUPLINGS_NAME):
+        if not read_couplings(path).generator.endswith(MADE_BY):
+            raise NnrwError(f"{path}: was not made by `nnrw init`, and is kept; use a new folder")
+    with filling(output) as draft:
+        for subfolder, folder in plan.folders.items():
+            (draft / subfolder).mkdir(exist_ok=True)
+            write_couplings(folder.couplings, draft / subfolder / COUPLINGS_NAME)
+        for name, source in copies.items():
+            shutil.copyfile(source, draft / name)

@@ -1,0 +1,50 @@
+"""What `nnrw init` understood, and the folders that it makes of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nnrw.couplings import Couplings
+
+
+@dataclass(frozen=True)
+class Point:
+    """A coupling. What is left out is as in the nominal."""
+
+    alphas_mz: float | None = None
+    scale: float | None = None
+    """The factor on mu², as the generator's card takes it."""
+    pdf: int | None = None
+    """The LHAPDF ID in a weight's name."""
+
+
+def squared(mu_factor: float) -> float:
+    """Return the factor on mu², without the rounding that a name gave its square root."""
+    return float(f"{mu_factor**2:.5g}")
+
+
+def describe(alphas_mz: float, scale: float) -> str:
+    """Spell out a point, with both conventions for the scale."""
+    return f"alphaS(mZ) = {alphas_mz:g}, mu² x {scale:g} (mu x {scale**0.5:.4g})"
+
+
+@dataclass(frozen=True, eq=False)
+class Folder:
+    """One run folder to be."""
+
+    couplings: Couplings
+    files: list[Path]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Printing it shows how each weight or run was read."""
+
+    folders: dict[str, Folder]
+    """By subfolder. Multi-weight files make one, with an empty name."""
+    title: str
+    meanings: list[tuple[str, str]]
+
+    def __str__(self) -> str:
+        width = min(max(len(name) for name, _ in self.meanings), 60)
+        rows = (f"  {name:{width}}  {meaning}" for name, meaning in self.meanings)
+        return "\n".join([self.title, *rows])
