@@ -20,7 +20,7 @@ _L_FIRST, _L_SECOND = (float(np.log(q**2 / _MB2)) for q in (1.65, 1.7874388))
 
 
 def _beta(nf: int) -> tuple[float, float, float]:
-    """Return b0, b1 / b0 and b2 / b0 - (b1 / b0)² of d alphaS / d ln mu² = -sum b_i alphaS^(i+2)."""
+    """Return b0, c1 = b1 / b0 and b2 / b0 - c1², for d alphaS / d ln mu² = -b0 alphaS² - ..."""
     b0 = (11 - 2 / 3 * nf) / (4 * np.pi)
     b1 = (102 - 38 / 3 * nf) / (4 * np.pi) ** 2
     b2 = (2857 / 2 - 5033 / 18 * nf + 325 / 54 * nf**2) / (4 * np.pi) ** 3

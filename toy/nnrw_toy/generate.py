@@ -90,7 +90,7 @@ def generate(
         raise ValueError(f"{events} events can't be shared out over {jobs} jobs")
     table = _tabulate([coupling, *variations])
     # With P_acc <= 1/2 and no varied kernel above the overestimate, 0 <= q_rej <= 2.
-    alphas_hat = max(2 * table[:, 0].max(), table.max())
+    alphas_hat = max(2 * table[:, 0].max(), table.max()) if len(variations) else table.max()
     sums = np.zeros((jobs, 2, _EDGES.shape[1] + 1, 4, table.shape[1]))
     entries = np.zeros(sums.shape[:3], np.int64)
 
