@@ -11,7 +11,8 @@ def random_stack(sizes, activation):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "activation"), [((6, 4, 1), "relu"), ((2, 5, 3, 1), "tanh"), ((1, 1, 1), "tanh")]
+    ("sizes", "activation"),
+    [((6, 4, 1), "relu"), ((2, 5, 3, 1), "tanh"), ((1, 3, 2, 1), "softplus")],
 )
 def test_values_and_gradients_match_torch(sizes, activation):
     stack = random_stack(sizes, activation)
@@ -20,7 +21,7 @@ def test_values_and_gradients_match_torch(sizes, activation):
         inputs = units = torch.tensor(points, requires_grad=True)
         for weight, bias in zip(stack.weights, stack.biases, strict=True):
             output = units @ torch.tensor(weight[network]).T + torch.tensor(bias[network])
-            units = getattr(torch, activation)(output)
+            units = getattr(torch.nn.functional, activation)(output)
         output.sum().backward()
         np.testing.assert_allclose(stack(points)[network], output.detach().numpy()[:, 0])
         np.testing.assert_allclose(stack.input_gradient(points)[network], inputs.grad.numpy())

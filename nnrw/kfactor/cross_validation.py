@@ -51,7 +51,7 @@ def training_and_validation_chi2(model: KFactorModel) -> tuple[Array, Array]:
 
     The default recipe holds no rows back, so it is trained again on each of ten folds.
     """
-    if model.history.validation_chi2 is not None:
+    if model.history.training_chi2 is not None and model.history.validation_chi2 is not None:
         return model.history.training_chi2, model.history.validation_chi2
     fit = partial(
         train,

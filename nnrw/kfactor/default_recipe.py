@@ -54,9 +54,8 @@ def fit_default(
     targets = values + error_factor * noise / unit
     minima = levenberg_marquardt(problem, targets, start, anchors, widths, steps, device)
     networks = Perceptrons.from_parameters(minima.parameters, sizes, "softplus")
-    chi2 = table.chi2(scaling(networks(inputs)) - error_factor * noise)
     effective = _effective_parameters(minima.curvature[:SAMPLED_REPLICAS]).mean()
-    return networks, History(minima.steps, chi2 / len(table)), float(effective), error_factor
+    return networks, History(minima.steps), float(effective), error_factor
 
 
 def _prior_widths(sizes: tuple[int, ...], sharpness: float, amplitude: float) -> Array:

@@ -23,12 +23,12 @@ Recipe = Literal["default", "paper"]
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """How each replica's training went. Each chi2 is per point, against the smeared data."""
+    """How each replica's training went."""
 
     epochs: Indices
-    training_chi2: Array
+    training_chi2: Array | None = None
     validation_chi2: Array | None = None
-    """Only the paper's recipe holds points back."""
+    """Per point, against the smeared data. Only the paper's recipe splits the table."""
 
     def select(self, which: Indices) -> "History":
         return History(*(None if array is None else array[which] for array in vars(self).values()))
