@@ -1,3 +1,30 @@
 """Parton-shower uncertainty bands for any strong coupling, from one generator run."""
 
+import importlib
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Imported at first use, so that the command line starts quickly.
+_HOMES = {
+    "Bands": "bands",
+    "Model": "model",
+    "NnrwError": "errors",
+    "Toy": "toy_runs",
+    "load": "model",
+    "read_couplings": "files.couplings_file",
+    "read_run": "files.run_folder",
+    "train": "trainer",
+    "write_bands": "files.bands_file",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nnrw' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"nnrw.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 
 def whole_number(minimum: int) -> Callable[[str], int]:
@@ -39,3 +40,35 @@ def add_generation(parser: argparse.ArgumentParser) -> None:
     )
     add_seed(parser)
     add_output(parser, "RUN", "run folder to write")
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    """Add the options of a verb that trains shower models."""
+    parser.add_argument(
+        "--select",
+        action="append",
+        default=[],
+        metavar="REGEX",
+        help="only histograms whose path contains this; may be repeated",
+    )
+    parser.add_argument("--recipe", choices=["default", "paper"], default="default")
+    parser.add_argument(
+        "--replicas", type=whole_number(2), default=20, metavar="N", help="per bin (default: 20)"
+    )
+    add_seed(parser)
+    parser.add_argument("--device", default="cpu", help="torch device, such as cuda (default: cpu)")
+    parser.add_argument(
+        "--inputs", type=whole_number(4), metavar="N", help="paper's recipe: inputs (default: 60)"
+    )
+    parser.add_argument(
+        "--max-steps",
+        type=whole_number(1),
+        metavar="N",
+        help="paper's recipe: cap on Adam steps (default: 1e6)",
+    )
+
+
+def training_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return what `add_training` read, apart from the selection, as keyword arguments."""
+    names = "recipe", "replicas", "seed", "device", "inputs", "max_steps"
+    return {name: getattr(args, name) for name in names}

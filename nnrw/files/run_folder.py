@@ -46,6 +46,12 @@ def run_folders(paths: Sequence[PathLike]) -> list[Path]:
     return folders
 
 
+def run_files(paths: Sequence[PathLike]) -> list[Path]:
+    """Return every file that reading these runs depends on."""
+    folders = run_folders(paths)
+    return [file for folder in folders for file in (folder / COUPLINGS_NAME, *job_files(folder))]
+
+
 def read_runs(paths: Sequence[PathLike], select: Sequence[str] = ()) -> list[Run]:
     """Read run folders, and folders of separate runs."""
     return [read_run(folder, select) for folder in run_folders(paths)]

@@ -105,9 +105,9 @@ def _axis(centres: Array, bars: Array) -> tuple[str, tuple[Any, ...], Any]:
     ends = np.stack([centres - bars[:, 0], centres + bars[:, 1]])
     if not np.all(np.isfinite(ends) & (ends[1] > ends[0])):
         raise UnsupportedError("some of its points have no width")
-    # A neighbour's edge agrees only to the file's 7 digits.
+    # A neighbour's edge agrees only to the few digits that the points were typed with.
     candidates = np.unique(ends)
-    slack = 1e-6 * np.abs(candidates[1:]) + 1e-5 * np.min(ends[1] - ends[0])
+    slack = 1e-6 * np.abs(candidates[1:]) + 1e-2 * np.min(ends[1] - ends[0])
     edges = candidates[np.concatenate([[True], np.diff(candidates) > slack])]
     low, high = np.searchsorted(edges, ends, side="right")
     if np.any(high != low + 1):

@@ -66,18 +66,20 @@ def band_object(
 
 
 def normalised_histogram_objects(
-    observable: Observable, streams: Sequence[str], sumw: Array, sumw2: Array, entries: Array
+    observable: Observable, streams: Sequence[str], moments: Array
 ) -> list[Any]:
-    """Return a 1D histogram of unit area, flow bins included, and its raw twin, in each stream."""
-    edges = np.array(observable.binning.edges[0], float)
-    x = np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
+    """Return a 1D histogram of unit area, flow bins included, and its raw twin, in each stream.
+
+    `moments` is (streams, slots, 5): sumW, sumWX, sumW2, sumWX2 and numEntries.
+    """
+    edges = [float(edge) for edge in observable.binning.edges[0]]
     items = []
-    for stream, w, w2 in zip(streams, sumw, sumw2, strict=True):
+    for stream, content in zip(streams, moments, strict=True):
         path = join_weight(observable.path, stream)
-        raw = yoda_library().Histo1D(edges.tolist(), "/RAW" + path)
-        raw.deserializeContent(np.stack([w, w * x, w2, w * x**2, entries], axis=1).ravel().tolist())
+        raw = yoda_library().Histo1D(edges, "/RAW" + path)
+        raw.deserializeContent(content.ravel().tolist())
         scaled = raw.clone()
-        if w.sum():
+        if scaled.integral():
             scaled.normalize()
         finalised = scaled.mkEstimate(path, "stats")
         items += [_labelled(item, observable.annotations) for item in (finalised, raw)]

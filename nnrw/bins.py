@@ -1,0 +1,99 @@
+"""All the bins of a model, side by side, with what is known of each at the nominal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from nnrw.arrays import Array, Indices
+from nnrw.errors import NnrwError
+from nnrw.observables import Observable
+
+
+class Status(IntEnum):
+    """What training made of a bin."""
+
+    GOOD = 0
+    NEGATIVE = 1
+    EMPTY = 2
+    NAN = 3
+
+
+STATUS_TEXT = {
+    Status.NEGATIVE: "negative or zero in some stream (modelled all the same)",
+    Status.EMPTY: "empty (predicted as 0)",
+    Status.NAN: "NaN in some stream (predicted as NaN)",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Each array has one entry per bin, observable after observable."""
+
+    observables: Sequence[Observable]
+    nominal: Array
+    stats: Array
+    entries: Array
+    area: Array
+    """Weights under which a normalised observable keeps its sum; 0 in the others."""
+    status: Indices
+
+    ARRAYS = ("nominal", "stats", "entries", "area", "status")
+
+    def __len__(self) -> int:
+        return len(self.nominal)
+
+    @cached_property
+    def slices(self) -> dict[str, slice]:
+        """Where each path's bins are."""
+        stops = np.cumsum([observable.binning.size for observable in self.observables]).tolist()
+        return {
+            observable.path: slice(stop - observable.binning.size, stop)
+            for observable, stop in zip(self.observables, stops, strict=True)
+        }
+
+    def of(self, path: str) -> "Bins":
+        """Return one observable's bins."""
+        if path not in self.slices:
+            raise NnrwError(f"the model has no {path}; it has {', '.join(list(self.slices)[:5])}")
+        observable = self.observables[list(self.slices).index(path)]
+        return Bins([observable], *(getattr(self, name)[self.slices[path]] for name in self.ARRAYS))
+
+    @cached_property
+    def _normalisation(self) -> tuple[Array, Indices, Indices] | None:
+        if not self.area.any():
+            return None
+        starts = np.array([where.start for where in self.slices.values()])
+        sizes = np.diff(starts, append=len(self))
+        content = self.area * np.nan_to_num(self.nominal)
+        total = np.add.reduceat(content, starts).repeat(sizes)
+        return content / np.where(total == 0, 1, total), starts, sizes
+
+    def area_shift(self, shift: Array) -> Array | float:
+        """Return the relative change of each bin's normalised observable, given <w>_b - 1."""
+        if self._normalisation is None:
+            return 0.0
+        shares, starts, sizes = self._normalisation
+        if len(starts) == 1:
+            return (shift @ shares)[..., None]
+        return np.add.reduceat(shift * shares, starts, axis=-1).repeat(sizes, axis=-1)
+
+    def report(self) -> list[str]:
+        """Return a line for each kind of bin that is not plainly good, with a few examples."""
+        lines = []
+        for status, text in STATUS_TEXT.items():
+            found = np.flatnonzero(self.status == status)
+            if len(found):
+                examples = [self.name(index) for index in found[:3]] + ["..."] * (len(found) > 3)
+                count = "1 bin is" if len(found) == 1 else f"{len(found)} bins are"
+                lines.append(f"{count} {text}: {'; '.join(examples)}")
+        return lines
+
+    def name(self, index: int) -> str:
+        """Describe one bin to a reader."""
+        for observable, where in zip(self.observables, self.slices.values(), strict=True):
+            if index < where.stop:
+                return f"{observable.path} at {observable.binning.label(index - where.start)}"
+        raise IndexError(index)

@@ -1,0 +1,37 @@
+"""`nnrw toy`."""
+
+import argparse
+
+from nnrw.cli.options import add_generation, whole_number
+from nnrw.toy_runs import FILES, Toy
+from nnrw_toy import paper
+
+VARIATIONS = {"paper": paper.VARIATIONS, "grid": paper.GRID, "none": ()}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_generation(parser)
+    parser.add_argument(
+        "--variations",
+        choices=VARIATIONS,
+        help="the paper's 20, its 10 x 6 grid, or none (default: paper; with --alphas or --scale, none)",
+    )
+    parser.add_argument("--alphas", type=float, metavar="A", help="nominal alphaS(mZ)")
+    parser.add_argument("--scale", type=float, metavar="S", help="nominal factor on mu^2")
+    parser.add_argument("--lhapdf", metavar="SET", help="take alphaS from an installed LHAPDF set")
+    parser.add_argument(
+        "--files",
+        type=whole_number(1),
+        default=FILES,
+        metavar="N",
+        help=f"independent YODA files to share the events over (default: {FILES})",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    point = {"alphas_mz": args.alphas, "scale": args.scale}
+    point = {name: value for name, value in point.items() if value is not None}
+    variations = VARIATIONS[args.variations or ("none" if point else "paper")]
+    toy = Toy(variations, lhapdf_set=args.lhapdf, **point)
+    toy.write(args.output, args.events, args.seed, args.files, args.jobs)
+    print(f"{args.output}: {args.events} events, {len(toy.couplings().variations)} variations")

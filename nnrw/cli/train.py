@@ -1,0 +1,27 @@
+"""`nnrw train`."""
+
+import argparse
+from pathlib import Path
+
+from nnrw.cli.options import add_output, add_training, training_options
+from nnrw.files.output import check_output
+from nnrw.files.run_folder import run_files
+from nnrw.trainer import train
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "runs", nargs="+", type=Path, metavar="RUN", help="of several, the first is the nominal"
+    )
+    add_output(parser, "MODEL", "model file to write")
+    add_training(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_output(args.output, run_files(args.runs))
+    model = train(args.runs, select=args.select, **training_options(args))
+    model.save(args.output)
+    print(
+        f"{args.output}: {len(model.bins)} bins x {model.networks.replicas} replicas, "
+        f"trained on {len(model.couplings.variations)} variations"
+    )

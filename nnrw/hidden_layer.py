@@ -1,0 +1,123 @@
+"""The default network's hidden units. All bins and replicas share them, and all are 0 at q = 1.
+
+- Pools: log <q> over a range of scales. That is the weight of one emission somewhere in the range,
+  and log <w> is close to a sum of such terms. They come at five resolutions.
+- Waves: cosines of random mixtures of the pools, less their linear part. They supply the curvature.
+- Anchors: a narrow bump at each training curve. They take up what 60 samples of a kinked curve
+  can't tell, so that the network passes through on-the-fly points.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrw.arrays import Array
+
+POOLS_PER_LEVEL = (2, 3, 5, 9, 32)
+WAVES = 80
+LEVEL_DECAY = 0.7
+"""How much less each finer level of pools counts in the distance between two curves."""
+FLOOR = -40.0
+"""Of an anchor's exponent. Smaller numbers would be denormal, and slow."""
+
+# The priors that training averages over: each unit's weight is Gaussian, with a width made of these.
+ROUGHNESS = (0.3, 1.0)
+CURVATURE = (0.03, 0.1, 0.3, 1.0, 3.0)
+ANCHOR_SIZE = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenLayer:
+    """Maps curves (..., points) to units (..., pools + waves + anchors)."""
+
+    pooling: Array
+    """(points, pools); each column sums to 1."""
+    metric: Array
+    frequencies: Array
+    """(pools, waves)."""
+    phases: Array
+    centres: Array
+    """(pools, anchors), in the coordinates pools * metric."""
+    sharpness: Array
+
+    @cached_property
+    def _constants(self) -> tuple[Array, ...]:
+        height = -self.sharpness * (self.centres**2).sum(axis=0)
+        slopes = 2 * self.sharpness * self.metric[:, None] * self.centres
+        at_nominal = np.exp(np.maximum(height, FLOOR))
+        return np.cos(self.phases), np.sin(self.phases), self.metric**2, slopes, height, at_nominal
+
+    def _inputs(self, q_acc: Array) -> tuple[Array, Array, Array]:
+        _, _, squared_metric, slopes, height, _ = self._constants
+        pools = np.log1p((q_acc - 1) @ self.pooling)
+        radius = (pools * pools) @ squared_metric
+        exponent = pools @ slopes + height - radius[..., None] * self.sharpness
+        bumps = np.exp(np.maximum(exponent, FLOOR))
+        return pools, pools @ self.frequencies, bumps
+
+    def __call__(self, q_acc: Array) -> Array:
+        cosine, sine, _, _, _, bumps_at_nominal = self._constants
+        pools, angles, bumps = self._inputs(q_acc)
+        waves = np.cos(angles + self.phases) - cosine + angles * sine
+        return np.concatenate([pools, waves, bumps - bumps_at_nominal], axis=-1)
+
+    def jacobian(self, q_acc: Array) -> Array:
+        """Return d unit / d q_acc, (..., points, units)."""
+        _, sine, squared_metric, slopes, _, _ = self._constants
+        pools, angles, bumps = self._inputs(q_acc)
+        d_pools = self.pooling * np.exp(-pools)[..., None, :]
+        d_waves = self.frequencies * (sine - np.sin(angles + self.phases))[..., None, :]
+        d_exponent = slopes - 2 * (pools * squared_metric)[..., None] * self.sharpness
+        d_bumps = d_exponent * bumps[..., None, :]
+        return np.concatenate([d_pools, d_pools @ d_waves, d_pools @ d_bumps], axis=-1)
+
+
+class Design(NamedTuple):
+    layer: HiddenLayer
+    priors: Array
+    """(priors, units): the width of each unit's weight, for an overall amplitude of 1."""
+
+
+def design_layer(q_acc: Array, emission_density: Array) -> Design:
+    """Lay out the units for these training curves."""
+    pooling, size, level = _pools(emission_density)
+    metric = size * LEVEL_DECAY**level
+    metric /= np.linalg.norm(metric)
+    rng = np.random.default_rng(0)  # the units are part of the architecture, not of a replica
+    frequencies = metric[:, None] * rng.standard_normal((len(metric), WAVES))
+    phases = rng.uniform(0, 2 * np.pi, WAVES)
+    centres = np.log1p((q_acc - 1) @ pooling) * metric
+    others = np.vstack([centres, np.zeros(len(metric))])
+    gaps = np.array([np.sum((others - centre) ** 2, axis=1) for centre in centres])
+    nearest = np.where(gaps > 1e-10, gaps, 1.0).min(axis=1)
+    layer = HiddenLayer(pooling, metric, frequencies, phases, centres.T.copy(), 2 / nearest)
+    priors = [
+        np.concatenate(
+            [
+                size * roughness**level,
+                np.full(WAVES, curvature * np.sqrt(2 / WAVES)),
+                np.full(len(q_acc), anchor_size),
+            ]
+        )
+        for roughness in ROUGHNESS
+        for curvature in CURVATURE
+        for anchor_size in ANCHOR_SIZE
+    ]
+    return Design(layer, np.array(priors))
+
+
+def _pools(density: Array) -> tuple[Array, Array, Array]:
+    """Return triangular ranges of equal emission share, their relative size, and their level."""
+    position = np.cumsum(density) - density / 2
+    position = (position - position[0]) / (position[-1] - position[0])
+    poolings, sizes, levels = [], [], []
+    for level, count in enumerate(POOLS_PER_LEVEL):
+        triangles = np.maximum(0, 1 - np.abs(position[:, None] * (count - 1) - np.arange(count)))
+        shares = (triangles * density[:, None])[:, triangles.any(axis=0)]
+        mass = shares.sum(axis=0)
+        poolings.append(shares / mass)
+        sizes.append(mass / np.linalg.norm(mass))
+        levels.append(np.full(len(mass), level))
+    return np.hstack(poolings), np.concatenate(sizes), np.concatenate(levels)

@@ -1,0 +1,126 @@
+"""The trained networks of all bins, evaluated without torch.
+
+Both kinds map curves (..., points) to `<w>_b - 1`, which keeps the nominal exact.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nnrw.arrays import Array, Mask
+from nnrw.files.model_file import Arrays
+from nnrw.hidden_layer import HiddenLayer
+from nnrw.perceptrons import Perceptrons
+
+
+@dataclass(frozen=True, eq=False)
+class DefaultNetworks:
+    """One shared hidden layer, and output weights for each bin and replica."""
+
+    hidden: HiddenLayer
+    central_weights: Array
+    """(units, bins)."""
+    replica_weights: Array
+    """(units, replicas, bins)."""
+    logarithmic: Mask
+    """Where the output is log <w>. Elsewhere it is <w> - 1, which may change sign."""
+
+    recipe = "default"
+
+    @property
+    def replicas(self) -> int:
+        return self.replica_weights.shape[1]
+
+    @cached_property
+    def _all_logarithmic(self) -> bool:
+        return bool(self.logarithmic.all())
+
+    def _link(self, output: Array) -> Array:
+        if self._all_logarithmic:
+            return np.expm1(output, out=output)
+        return np.expm1(output, out=output, where=self.logarithmic)
+
+    def central(self, q_acc: Array) -> Array:
+        """Return (..., bins)."""
+        return self._link((self.hidden(q_acc) @ self.central_weights).astype(float))
+
+    def ensemble(self, q_acc: Array) -> Array:
+        """Return (..., 1 + replicas, bins): the central value, then each replica."""
+        units = self.hidden(q_acc).astype(np.float32)
+        output = np.empty((*units.shape[:-1], 1 + self.replicas, len(self.logarithmic)))
+        output[..., 0, :] = units @ self.central_weights
+        flat = self.replica_weights.reshape(len(self.replica_weights), -1)
+        output[..., 1:, :] = (units @ flat).reshape(*units.shape[:-1], self.replicas, -1)
+        return self._link(output)
+
+    def gradient(self, q_acc: Array) -> Array:
+        """Return d central / d q_acc, (..., points, bins)."""
+        slope = np.where(self.logarithmic, 1 + self.central(q_acc), 1)
+        return self.hidden.jacobian(q_acc) @ self.central_weights * slope[..., None, :]
+
+    def to_arrays(self) -> Arrays:
+        layer = {field.name: getattr(self.hidden, field.name) for field in _LAYER_FIELDS}
+        return {
+            **layer,
+            "central_weights": self.central_weights,
+            "replica_weights": self.replica_weights,
+            "logarithmic": self.logarithmic,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "DefaultNetworks":
+        hidden = HiddenLayer(*(arrays[field.name] for field in _LAYER_FIELDS))
+        return cls(
+            hidden, arrays["central_weights"], arrays["replica_weights"], arrays["logarithmic"]
+        )
+
+
+_LAYER_FIELDS = dataclasses.fields(HiddenLayer)
+
+
+@dataclass(frozen=True, eq=False)
+class PaperNetworks:
+    """The paper's ReLU network for each replica of each trained bin. The prediction is their mean."""
+
+    sampling: Array
+    """(points, inputs): takes a curve to the network's own number of inputs."""
+    perceptrons: Perceptrons
+    """Replica after replica, each with all its trained bins."""
+    trained: Mask
+
+    recipe = "paper"
+
+    @property
+    def replicas(self) -> int:
+        return len(self.perceptrons) // int(self.trained.sum())
+
+    def central(self, q_acc: Array) -> Array:
+        return self.ensemble(q_acc)[..., 0, :]
+
+    def ensemble(self, q_acc: Array) -> Array:
+        outputs = self.perceptrons(np.atleast_2d(q_acc @ self.sampling)).T - 1
+        replicas = outputs.reshape(*q_acc.shape[:-1], self.replicas, -1)
+        return self._all_bins(np.concatenate([replicas.mean(-2, keepdims=True), replicas], -2))
+
+    def gradient(self, q_acc: Array) -> Array:
+        slopes = self.perceptrons.input_gradient(np.atleast_2d(q_acc @ self.sampling))
+        mean = slopes.reshape(self.replicas, -1, *slopes.shape[1:]).mean(0) @ self.sampling.T
+        return self._all_bins(np.moveaxis(mean, 0, -1).reshape(*q_acc.shape, -1))
+
+    def _all_bins(self, trained: Array) -> Array:
+        full = np.zeros((*trained.shape[:-1], len(self.trained)))
+        full[..., self.trained] = trained
+        return full
+
+    def to_arrays(self) -> Arrays:
+        return {"sampling": self.sampling, "trained": self.trained, **self.perceptrons.to_arrays()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "PaperNetworks":
+        return cls(arrays["sampling"], Perceptrons.from_arrays(arrays, "relu"), arrays["trained"])
+
+
+Networks = DefaultNetworks | PaperNetworks
+RECIPES: dict[str, type[Networks]] = {"default": DefaultNetworks, "paper": PaperNetworks}

@@ -1,0 +1,142 @@
+"""<w_k>_b: each bin's ratio to the nominal in each variation, and the noise on it."""
+
+import dataclasses
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nnrw import noise
+from nnrw.arrays import Array
+from nnrw.couplings import Couplings
+from nnrw.observables import Observable
+from nnrw.runs import Run
+from nnrw.training_set import Source, combine_runs, common_paths
+
+ERROR_REPLICAS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class BinRatios:
+    """One observable. `ratio` is (bins, variations), and NaN where the nominal is 0."""
+
+    observable: Observable
+    nominal: Array
+    stats: Array
+    entries: Array
+    ratio: Array
+    area: Array
+    """The weights under which every variation has the nominal's sum; 0 if not normalised."""
+    run_errors: Array
+    """(bins, runs): the error of each run's own nominal, relative to the first run's value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ratios:
+    """What a model learns from: on-the-fly variations, separate runs, or both."""
+
+    runs: Sequence[Run]
+    couplings: Couplings
+    """The first run's nominal, and every variation as a ratio to it."""
+    sources: dict[str, Source]
+    histograms: dict[str, BinRatios]
+    skipped: dict[str, str]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Ratios":
+        """Form the ratios to the first run's nominal."""
+        couplings, sources = combine_runs(runs)
+        paths, skipped = common_paths(runs)
+        histograms = {path: _bin_ratios(runs, path, list(sources.values())) for path in paths}
+        return cls(runs, couplings, sources, histograms, skipped)
+
+    def only(self, names: Iterable[str]) -> "Ratios":
+        """Keep these variations, in this order."""
+        names = list(names)
+        position = {name: column for column, name in enumerate(self.sources)}
+        columns = [position[name] for name in names]
+        variations = {name: self.couplings.variations[name] for name in names}
+        return dataclasses.replace(
+            self,
+            couplings=dataclasses.replace(self.couplings, variations=variations),
+            sources={name: self.sources[name] for name in names},
+            histograms={
+                path: dataclasses.replace(bins, ratio=bins.ratio[:, columns])
+                for path, bins in self.histograms.items()
+            },
+        )
+
+    @cached_property
+    def membership(self) -> Array:
+        """(variations, runs): whose own noise each ratio takes. It cancels within the first run."""
+        member = np.eye(len(self.runs))[[source.run for source in self.sources.values()]]
+        member[:, 0] -= 1
+        return member
+
+    def errors(self, path: str) -> Array:
+        """Return the Monte Carlo error of each ratio, (bins, variations)."""
+        return Smearing(self, ERROR_REPLICAS, seed=0)(path).std(axis=-1, ddof=1)
+
+
+class Smearing:
+    """Correlated Gaussian noise on the ratios, (bins, variations, replicas)."""
+
+    def __init__(self, ratios: Ratios, replicas: int, seed: int) -> None:
+        self.ratios, self.replicas, self.seed = ratios, replicas, seed
+        rng = np.random.default_rng(seed)
+        self.job_draws = [noise.job_draws(run, replicas, rng) for run in ratios.runs]
+
+    def __call__(self, path: str) -> Array:
+        runs, bins = self.ratios.runs, self.ratios.histograms[path]
+        # Seeded by the path, so that selecting other histograms changes nothing here.
+        rng = np.random.default_rng([self.seed, zlib.crc32(path.encode())])
+        shifts = [
+            noise.jackknife_noise(run.tallies[path], draws)
+            if noise.has_jackknife(run)
+            else noise.sumw2_noise(run.tallies[path], run.couplings, run.events, self.replicas, rng)
+            for run, draws in zip(runs, self.job_draws, strict=True)
+        ]
+        varied = _gather(runs, path, shifts, list(self.ratios.sources.values()))
+        with np.errstate(all="ignore"):
+            return (varied - bins.ratio[..., None] * shifts[0][:, :1]) / bins.nominal[:, None, None]
+
+
+def _exposure(runs: Sequence[Run], path: str) -> list[float]:
+    """Return the factors that bring plain counts to the first run's number of events."""
+    first = runs[0].events
+    if first is None or not runs[0].tallies[path].grows_with_events:
+        return [1.0] * len(runs)
+    return [first.entries / run.events.entries if run.events else np.nan for run in runs]
+
+
+def _gather(runs: Sequence[Run], path: str, arrays: list[Array], sources: list[Source]) -> Array:
+    """Pick each variation's stream out of its run's (bins, streams, ...) array."""
+    first_stream = np.cumsum([0, *(array.shape[1] for array in arrays)])
+    scaled = [array * factor for array, factor in zip(arrays, _exposure(runs, path), strict=True)]
+    return np.concatenate(scaled, axis=1)[:, [first_stream[s.run] + s.stream for s in sources]]
+
+
+def _bin_ratios(runs: Sequence[Run], path: str, sources: list[Source]) -> BinRatios:
+    tallies = [run.tallies[path] for run in runs]
+    values = [tally.value.T for tally in tallies]
+    nominal, varied = values[0][:, 0], _gather(runs, path, values, sources)
+    errors = np.stack([tally.error[0] for tally in tallies], axis=1) * _exposure(runs, path)
+    divisor = np.where(nominal == 0, np.nan, nominal)[:, None]
+    observable = tallies[0].observable
+    area = _area_weights(observable, nominal, varied)
+    return BinRatios(
+        observable, nominal, errors[:, 0], tallies[0].entries, varied / divisor, area,
+        errors / np.abs(divisor),
+    )  # fmt: skip
+
+
+def _area_weights(observable: Observable, nominal: Array, varied: Array) -> Array:
+    known = np.isfinite(nominal) & np.isfinite(varied).all(axis=1)
+    for weights in observable.binning.volumes * known, known * 1.0:
+        area = weights @ np.where(known, nominal, 0)
+        areas = weights @ np.where(known[:, None], varied, 0)
+        if area and np.all(np.abs(areas / area - 1) < 1e-5):
+            return weights
+    return np.zeros(len(nominal))

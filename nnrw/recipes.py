@@ -1,0 +1,112 @@
+"""The two ways from ratios to networks: the default, and the shower paper's."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from nnrw.arrays import Array, Mask
+from nnrw.errors import NnrwError
+from nnrw.hidden_layer import design_layer
+from nnrw.networks import DefaultNetworks, PaperNetworks
+from nnrw.progress import progress_bar
+from nnrw.ratios import Ratios, Smearing
+from nnrw.replicas import smear
+from nnrw.training.readout import Readout
+from nnrw.training.shower_paper import MAX_STEPS, train_paper
+
+CHUNK_VALUES = 20_000
+"""Bins times variations that are solved at a time, which bounds the working memory."""
+MAX_LOG_NOISE = 1.0
+"""A ratio with a larger relative error could as well be negative, and has no useful logarithm."""
+
+
+def default_networks(
+    ratios: Ratios, trained: Mask, replicas: int, seed: int, device: str
+) -> DefaultNetworks:
+    """Fit the output weights of every trained bin to its correlated replicas."""
+    couplings = ratios.couplings
+    layer, priors = design_layer(couplings.q_acc, couplings.emission_density)
+    run_variance = np.concatenate([bins.run_errors for bins in ratios.histograms.values()]) ** 2
+    run_variance = np.nan_to_num(run_variance, posinf=0)
+    solver = Readout(
+        layer(couplings.q_acc), priors, _noise_shape(ratios, run_variance[trained]),
+        replicas, seed, device,
+    )  # fmt: skip
+    central = np.zeros((priors.shape[1], len(trained)), np.float32)
+    weights = np.zeros((priors.shape[1], replicas, len(trained)), np.float32)
+    logarithmic = np.ones(len(trained), bool)
+    with progress_bar(len(trained), "training", "bin") as bar:
+        for where, ratio, noise in _chunks(ratios, Smearing(ratios, replicas, seed)):
+            columns = where.start + np.flatnonzero(trained[where])
+            ratio, noise = ratio[trained[where]], np.nan_to_num(noise[trained[where]])
+            positive = np.all(noise.std(axis=-1) < MAX_LOG_NOISE * ratio, axis=1)
+            logarithmic[columns] = positive
+            divisor = np.where(positive[:, None], ratio, 1)
+            targets = np.where(positive[:, None], np.log(divisor), ratio - 1)
+            noise_size = np.mean(
+                run_variance[columns] @ ratios.membership.T**2 / divisor**2, axis=1
+            )
+            if len(columns):
+                fitted = solver.fit(targets, noise / divisor[..., None], noise_size)
+                central[:, columns], weights[:, :, columns] = fitted
+            bar.update(where.stop - where.start)
+    return DefaultNetworks(layer, central, weights, logarithmic)
+
+
+def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
+    """Return a typical bin's covariance from the runs' own noise, with a mean diagonal of 1."""
+    known = run_variance[run_variance.all(axis=1)]
+    typical = np.median(known / known[:, :1], axis=0) if len(known) else np.ones(len(ratios.runs))
+    shape = ratios.membership * typical @ ratios.membership.T
+    return shape / shape.diagonal().mean() if shape.any() else shape
+
+
+def _chunks(ratios: Ratios, smearing: Smearing) -> Iterator[tuple[slice, Array, Array]]:
+    """Regroup the histograms' ratios and noise into runs of bins of one length."""
+    length = max(1, CHUNK_VALUES // len(ratios.sources))
+    start, waiting, pending = 0, 0, []
+    for number, (path, bins) in enumerate(ratios.histograms.items(), start=1):
+        pending.append((bins.ratio, smearing(path)))
+        waiting += len(bins.ratio)
+        if waiting >= length or number == len(ratios.histograms):
+            ratio, noise = (np.concatenate(parts) for parts in zip(*pending, strict=True))
+            for first in range(0, waiting, length):
+                rows = slice(first, min(first + length, waiting))
+                yield slice(start + rows.start, start + rows.stop), ratio[rows], noise[rows]
+            start, waiting, pending = start + waiting, 0, []
+
+
+def paper_networks(
+    ratios: Ratios,
+    trained: Mask,
+    replicas: int,
+    seed: int,
+    device: str,
+    inputs: int | None = None,
+    max_steps: int | None = None,
+) -> PaperNetworks:
+    """Train the paper's network on replicas in which each point is smeared on its own."""
+    sampling = input_sampling(ratios.couplings.mu2, inputs)
+    ratio = np.concatenate([bins.ratio for bins in ratios.histograms.values()])[trained]
+    errors = np.concatenate([ratios.errors(path) for path in ratios.histograms])[trained]
+    rng = np.random.default_rng(seed)
+    smeared = smear(ratio[..., None], np.nan_to_num(errors)[..., None, None], replicas, rng)
+    targets = np.moveaxis(smeared[:, :, 0], -1, 0).reshape(-1, ratio.shape[1])
+    perceptrons, report = train_paper(
+        ratios.couplings.q_acc @ sampling, targets, rng, device, max_steps=max_steps or MAX_STEPS
+    )
+    if report.above_threshold.any():
+        logging.getLogger("nnrw").warning("%s", report)
+    return PaperNetworks(sampling, perceptrons, trained)
+
+
+def input_sampling(mu2: Array, inputs: int | None) -> Array:
+    """Return the matrix that interpolates a curve to `inputs` log-spaced points."""
+    if inputs is None or inputs == len(mu2):
+        return np.eye(len(mu2))
+    if not 4 <= inputs < len(mu2):
+        raise NnrwError(f"the number of inputs must be from 4 to {len(mu2)}, not {inputs}")
+    position = np.log(mu2)
+    wanted = np.linspace(position[0], position[-1], inputs)
+    return np.array([np.interp(wanted, position, unit) for unit in np.eye(len(mu2))])

@@ -1,0 +1,158 @@
+"""The toy shower's arrays as a run, in memory or as a run folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nnrw.couplings import Couplings, Variation
+from nnrw.errors import NnrwError
+from nnrw.files.couplings_file import (
+    COUPLINGS_NAME,
+    couplings_to_mapping,
+    read_couplings,
+    write_couplings,
+)
+from nnrw.files.output import PathLike, check_output, filling
+from nnrw.files.run_folder import job_files
+from nnrw.files.yoda_io import write
+from nnrw.files.yoda_io.library import yoda_library
+from nnrw.jobs import Count, Job, Sums
+from nnrw.observables import Binning, Observable
+from nnrw.progress import progress_bar
+from nnrw.running import coupling, toy_shower
+from nnrw.runs import Run, add_jobs
+from nnrw_toy import paper
+from nnrw_toy.start import UNWEIGHTED, EventWeights
+
+if TYPE_CHECKING:
+    from nnrw_toy.generate import Histogram
+    from nnrw_toy.generate import Run as Histories
+
+FILES = 20
+"""As many jobs as make 20 replicas carry the jackknife covariance exactly."""
+
+T_LEAD = Observable(
+    "/NNRW_TOY/t_lead",
+    Binning("d", (tuple(paper.T_LEAD_EDGES.tolist()),)),
+    {"Title": "Leading emission scale", "XLabel": r"$t_\mathrm{lead}$ [GeV$^2$]", "LogX": "1"},
+)
+N_EM = Observable(
+    "/NNRW_TOY/N_em",
+    Binning("d", (tuple(paper.N_EM_EDGES.tolist()),)),
+    {"Title": "Number of emissions", "XLabel": r"$N_\mathrm{em}$"},
+)
+
+
+@dataclass(frozen=True)
+class Toy:
+    """A set-up of the toy shower. Variations are (alphas_mz, scale), by default the paper's."""
+
+    variations: Sequence[tuple[float, float]] = paper.VARIATIONS
+    alphas_mz: float = paper.ALPHAS_MZ
+    scale: float = 1.0
+    lhapdf_set: str | None = None
+    weights: EventWeights = UNWEIGHTED
+
+    def couplings(self) -> Couplings:
+        shower = toy_shower(self.lhapdf_set)
+        nominal = coupling(shower, paper.MU2, self.alphas_mz, self.scale)
+        variations = {
+            f"ASMZ={a:g}__MUR2={s:g}": Variation(coupling(shower, paper.MU2, a, s) / nominal, a, s)
+            for a, s in self.variations
+            if (a, s) != (self.alphas_mz, self.scale)
+        }
+        return Couplings(
+            "nnrw toy", paper.MU2, shower, self.alphas_mz, self.scale, nominal, variations
+        )
+
+    def run(self, events: int, seed: int = 1, files: int = FILES, jobs: int | None = None) -> Run:
+        """Shower `events` histories on `jobs` cores, and keep them in memory as `files` jobs."""
+        couplings = self.couplings()
+        histories = self._shower(couplings, events, seed, files, jobs)
+        return add_jobs("toy", couplings, _jobs(histories), len(histories.events))
+
+    def write(
+        self,
+        folder: PathLike,
+        events: int,
+        seed: int = 1,
+        files: int = FILES,
+        jobs: int | None = None,
+    ) -> None:
+        """Write a run folder. In an existing one, this seed is replaced and other seeds stay."""
+        folder, couplings = Path(folder), self.couplings()
+        yoda_library()
+        check_output(folder, folder=True)
+        _check_same_setup(folder, couplings)
+        histories = self._shower(couplings, events, seed, files, jobs)
+        streams = ["", *couplings.variations]
+        names = [f"seed{seed}-{job + 1:03}.yoda.gz" for job in range(len(histories.events))]
+        with filling(folder) as draft:
+            write_couplings(couplings, draft / COUPLINGS_NAME)
+            for job, name in enumerate(names):
+                items = write.event_count_objects(streams, _events(histories, job))
+                for observable, h in _histograms(histories):
+                    columns = (h.sum_w, h.sum_wx, h.sum_w2, h.sum_wx2, h.entries)
+                    moments = np.stack(np.broadcast_arrays(*(c[job] for c in columns)), axis=-1)
+                    items += write.normalised_histogram_objects(observable, streams, moments)
+                write.write_objects(items, draft / name)
+        for earlier in folder.glob(f"seed{seed}-*.yoda.gz"):
+            if earlier.name not in names:
+                earlier.unlink()
+
+    def _shower(
+        self, couplings: Couplings, events: int, seed: int, files: int, jobs: int | None
+    ) -> "Histories":
+        from nnrw_toy.generate import generate  # numba is slow to import
+
+        nominal, *varied = (
+            partial(coupling, couplings.shower, alphas_mz=point.alphas_mz, scale=point.scale)
+            for point in (couplings, *couplings.variations.values())
+        )
+        try:
+            with progress_bar(events, "showering", "event") as bar:
+                return generate(
+                    events,
+                    varied,
+                    coupling=nominal,
+                    seed=seed,
+                    jobs=min(files, events),
+                    threads=jobs,
+                    weights=self.weights,
+                    progress=bar.update,
+                )
+        except ValueError as error:
+            raise NnrwError(str(error)) from error
+
+
+def _check_same_setup(folder: Path, couplings: Couplings) -> None:
+    if (folder / COUPLINGS_NAME).exists():
+        stored = read_couplings(folder / COUPLINGS_NAME)
+        if couplings_to_mapping(stored) != couplings_to_mapping(couplings):
+            raise NnrwError(f"{folder}: holds a run with another set-up; choose another folder")
+    elif folder.exists() and job_files(folder):
+        raise NnrwError(f"{folder}: holds other YODA files; choose another folder")
+
+
+def _histograms(histories: "Histories") -> list[tuple[Observable, "Histogram"]]:
+    return [(T_LEAD, histories.t_lead), (N_EM, histories.n_em)]
+
+
+def _events(histories: "Histories", job: int) -> Count:
+    return Count(histories.sum_w[job], histories.sum_w2[job], float(histories.events[job]))
+
+
+def _jobs(histories: "Histories") -> Iterator[Job]:
+    for job in range(len(histories.events)):
+        events = _events(histories, job)
+        sums = {
+            observable.path: Sums.of_histogram(
+                observable, h.sum_w[job], h.sum_w2[job], h.entries[job] * 1.0, events.sumw
+            )
+            for observable, h in _histograms(histories)
+        }
+        yield Job(f"toy job {job + 1}", sums, events)

@@ -1,0 +1,148 @@
+"""From run folders to a model."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnrw.bins import Bins, Status
+from nnrw.errors import NnrwError
+from nnrw.files.output import PathLike
+from nnrw.files.run_folder import read_runs
+from nnrw.model import Model
+from nnrw.networks import RECIPES, Networks
+from nnrw.noise import has_jackknife
+from nnrw.ratios import Ratios
+from nnrw.runs import Run
+
+MIN_VARIATIONS = 2
+MAX_REPLICAS = 1000
+
+RunLike = PathLike | Run
+
+
+def read_ratios(runs: RunLike | Sequence[RunLike], select: Sequence[str] | str = ()) -> Ratios:
+    """Form the ratios of a run, or of separate runs of which the first is the nominal."""
+    runs = [runs] if isinstance(runs, str | os.PathLike | Run) else runs
+    select = [select] if isinstance(select, str) else select
+    read = [[run] if isinstance(run, Run) else read_runs([run], select) for run in runs]
+    return Ratios.of([run for some in read for run in some])
+
+
+def train(
+    runs: RunLike | Sequence[RunLike],
+    *,
+    select: Sequence[str] | str = (),
+    recipe: str = "default",
+    replicas: int = 20,
+    seed: int = 1,
+    device: str = "cpu",
+    inputs: int | None = None,
+    max_steps: int | None = None,
+) -> Model:
+    """Train every bin of a run, or of separate runs of which the first is the nominal.
+
+    `select` holds regular expressions, of which a histogram's path must contain one. `inputs` and
+    `max_steps` belong to `recipe="paper"`.
+    """
+    ratios = read_ratios(runs, select)
+    model = train_on(ratios, recipe, replicas, seed, device, inputs, max_steps)
+    for note in training_notes(model):
+        logging.getLogger("nnrw").warning("%s", note)
+    return model
+
+
+def train_on(
+    ratios: Ratios,
+    recipe: str = "default",
+    replicas: int = 20,
+    seed: int = 1,
+    device: str = "cpu",
+    inputs: int | None = None,
+    max_steps: int | None = None,
+) -> Model:
+    """Train on ratios that are already formed."""
+    if recipe not in RECIPES:
+        raise NnrwError(f"the recipe is {' or '.join(RECIPES)}, not {recipe!r}")
+    if recipe != "paper" and (inputs or max_steps):
+        raise NnrwError("the number of inputs and the step cap belong to the paper's recipe")
+    if not 2 <= replicas <= MAX_REPLICAS:
+        raise NnrwError(f"the number of replicas must be from 2 to {MAX_REPLICAS}, not {replicas}")
+    name = ratios.runs[0].name
+    if len(ratios.sources) < MIN_VARIATIONS:
+        raise NnrwError(
+            f"{name}: has {len(ratios.sources)} distinct variations, and learning takes at least "
+            f"{MIN_VARIATIONS}; add on-the-fly variations, or give separate runs after the nominal"
+        )
+    if not ratios.histograms:
+        raise NnrwError("{}: {} is skipped: {}".format(name, *next(iter(ratios.skipped.items()))))
+    bins = _bins(ratios)
+    trained = bins.status <= Status.NEGATIVE
+    if not trained.any():
+        raise NnrwError(f"{name}: every bin is empty or NaN")
+
+    from nnrw import recipes  # torch is slow to import, so bad input is refused first
+    from nnrw.training.device import check_device
+
+    check_device(device)
+    networks: Networks
+    if recipe == "paper":
+        networks = recipes.paper_networks(
+            ratios, trained, replicas, seed, device, inputs, max_steps
+        )
+    else:
+        networks = recipes.default_networks(ratios, trained, replicas, seed, device)
+    provenance = {"seed": seed, "runs": list(map(_summary, ratios.runs)), "skipped": ratios.skipped}
+    return Model(bins, ratios.couplings, networks, provenance)
+
+
+def _bins(ratios: Ratios) -> Bins:
+    histograms = ratios.histograms.values()
+    nominal, stats, entries, area, ratio = (
+        np.concatenate([getattr(bins, name) for bins in histograms])
+        for name in ("nominal", "stats", "entries", "area", "ratio")
+    )
+    status = np.select(
+        [nominal == 0, ~np.isfinite(ratio).all(axis=1), (nominal < 0) | (ratio <= 0).any(axis=1)],
+        [Status.EMPTY, Status.NAN, Status.NEGATIVE],
+    ).astype(np.int8)
+    nominal = np.where(status == Status.NAN, np.nan, nominal)
+    return Bins([bins.observable for bins in histograms], nominal, stats, entries, area, status)
+
+
+def _summary(run: Run) -> dict[str, object]:
+    counted = run.events is not None and np.isfinite(run.events.entries)
+    return {
+        "name": run.name,
+        "jobs": run.jobs,
+        "events": round(run.events.entries) if counted and run.events else None,
+        "covariance": "jackknife"
+        if has_jackknife(run)
+        else "sumW2"
+        if not run.couplings.variations
+        else "modelled",
+    }
+
+
+def training_notes(model: Model) -> list[str]:
+    """Return what a user should know about how a model came out."""
+    notes = model.bins.report()
+    skipped = model.provenance["skipped"]
+    for reason in dict.fromkeys(skipped.values()):
+        paths = [path for path in skipped if skipped[path] == reason]
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        notes.append(f"skipped {paths[0]}{more}: {reason}")
+    notes += [
+        f"{run['name']} has too few jobs of like size to measure the covariance between variations, "
+        "so it is modelled from the sums of squared weights, on the wide side for weighted events "
+        "and profiles; 8 or more jobs give it directly"
+        for run in model.provenance["runs"]
+        if run["covariance"] == "modelled"
+    ]
+    if model.couplings.is_cut_off:
+        notes.append(
+            f"the run reweighted only emissions above {model.couplings.shower.reweight_cutoff:g} "
+            "GeV², so the model gives cut-off variations, not runs at another coupling"
+        )
+    return notes

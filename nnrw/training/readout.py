@@ -1,0 +1,106 @@
+"""The output weights of the default network, for all bins and replicas at once.
+
+The output is linear in these weights, so one Gauss-Newton step from any start is the exact fit. Each
+replica starts from a draw of the prior and is pulled toward it, which makes it a draw of the
+posterior: replicas agree where the training curves decide, and spread where they don't.
+
+Each bin weighs the priors by their evidence, and finds its own amplitude. Only noise that is
+independent between runs regularises the fit. The rest is a smooth function of the curve, and is
+interpolated like the signal.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nnrw.arrays import Array
+from nnrw.replicas import standard_draws
+
+AMPLITUDE_STEPS = 12
+PRIOR_POINTS = 0.3
+"""How many training points the belief is worth that log <w> changes about as much as log q."""
+JITTER = 1e-13
+
+
+class Readout:
+    """A solver for one set of training curves, which takes any number of bins in turn."""
+
+    def __init__(
+        self, units: Array, priors: Array, noise_shape: Array, replicas: int, seed: int, device: str
+    ) -> None:
+        """Take `units` (K, units), `priors` (priors, units) and the independent noise (K, K)."""
+        self.device = device
+        self.replicas = replicas
+        self.noisy = bool(noise_shape.any())
+        self.units, self.priors = self._tensor(units), self._tensor(priors)
+        scaled = self.units * self.priors[:, None, :]
+        kernel = scaled @ scaled.mT
+        identity = torch.eye(len(units), dtype=kernel.dtype, device=device)
+        root = torch.linalg.cholesky(kernel + JITTER * kernel.amax((1, 2), keepdim=True) * identity)
+        self.log_determinant = 2 * root.diagonal(dim1=1, dim2=2).log().sum(1)
+        # In this basis the prior's covariance is 1 and the noise's is diagonal.
+        self.basis = torch.linalg.solve_triangular(root, identity, upper=False)
+        self.noise = torch.zeros_like(kernel[:, 0])
+        if self.noisy:
+            whitened = self.basis @ self._tensor(noise_shape) @ self.basis.mT
+            noise, rotation = torch.linalg.eigh(whitened)
+            self.noise, self.basis = noise.clamp(min=0), rotation.mT @ self.basis
+        self.to_weights = self.basis @ scaled * self.priors[:, None, :]
+        # A basis for comparing bins, the same whichever prior each prefers.
+        middle = torch.linalg.cholesky(kernel.mean(0))
+        self.common_basis = torch.linalg.solve_triangular(middle, identity, upper=False)
+        rng = np.random.default_rng([seed, 1])
+        self.starts = self._tensor(standard_draws(rng, units.shape, replicas)).flatten(1)
+        self.quantiles = self._tensor((rng.permutation(replicas) + 0.5) / replicas)
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.tensor(array, dtype=torch.float64, device=self.device)
+
+    def fit(self, targets: Array, smearing: Array, noise_size: Array) -> tuple[Array, Array]:
+        """Return the central weights (units, bins) and each replica's (units, replicas, bins).
+
+        `targets` is (bins, K) and `smearing` (bins, K, replicas). A bin's independent noise is its
+        `noise_size` times the shape.
+        """
+        y, size = self._tensor(targets), self._tensor(noise_size)
+        rotated = y @ self.basis.mT  # (priors, bins, K)
+        amplitude, trust, posterior = self._evidence(rotated, size[:, None] * self.noise[:, None])
+        central = torch.einsum(
+            "pbk,pku->bu", rotated * trust * posterior[..., None], self.to_weights
+        )
+
+        quantiles = self.quantiles.expand(len(y), -1).contiguous()
+        choice = torch.searchsorted(posterior.T.cumsum(1), quantiles).clamp(max=len(posterior) - 1)
+        starts = self._starts(central @ self.units.T)
+        smeared = y[:, None, :] + self._tensor(smearing).mT
+        weights = torch.empty_like(starts)
+        for prior in choice.unique().tolist():
+            bins, replicas = torch.nonzero(choice == prior, as_tuple=True)
+            start = starts[bins, replicas] * self.priors[prior] * amplitude[prior, bins, None]
+            residual = (smeared[bins, replicas] - start @ self.units.T) @ self.basis[prior].T
+            weights[bins, replicas] = start + residual * trust[prior, bins] @ self.to_weights[prior]
+        weights += central[:, None] - weights.mean(1, keepdim=True)
+        return central.T.float().cpu().numpy(), weights.permute(2, 1, 0).float().cpu().numpy()
+
+    def _evidence(self, rotated: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return per prior and bin: the amplitude, the signal's share of each mode, the weight."""
+        squares = rotated**2
+        power = torch.ones_like(squares[..., :1])
+        for _ in range(AMPLITUDE_STEPS if self.noisy else 1):
+            trust = power / (power + noise)
+            explained = (trust**2 * squares).sum(-1, keepdim=True)
+            power = (PRIOR_POINTS + explained) / (PRIOR_POINTS + trust.sum(-1, keepdim=True))
+        variance = power + noise
+        cost = (squares / variance + variance.log()).sum(-1) + self.log_determinant[:, None]
+        cost += PRIOR_POINTS * (1 / power + power.log())[..., 0]
+        return power[..., 0].sqrt(), power / variance, torch.softmax(-cost / 2, dim=0)
+
+    def _starts(self, fitted: Tensor) -> Tensor:
+        """Draw standard normal weights (bins, replicas, units), alike for bins that respond alike.
+
+        What the training curves leave open, such bins get wrong in the same way.
+        """
+        likeness = fitted @ self.common_basis.T
+        likeness[:, 0] += 1e-12  # a bin that never moved still has a direction
+        likeness /= likeness.norm(dim=1, keepdim=True)
+        return (likeness @ self.starts).unflatten(1, (-1, self.replicas)).mT
