@@ -54,6 +54,11 @@ class Couplings : public SHERPA::Userhook_Base {
     for (int i = 0; i < POINTS; ++i) m_mu2.push_back(low * std::pow(high / low, i / (POINTS - 1.)));
     check_variations_reach_shower();
     m_yaml = describe();
+    lend_lepton_pdfs();
+  }
+
+  ~Couplings() override {
+    for (PDF::PDF_Base** slot : m_borrowers) *slot = nullptr;  // or Sherpa 2.2 deletes them twice
   }
 
   NNRW_RUN(blobs) {
@@ -71,6 +76,18 @@ class Couplings : public SHERPA::Userhook_Base {
   }
 
  private:
+  // A variation that names an LHAPDF set gets no PDF for a lepton beam, and Sherpa then crashes
+  // if the beam has one (for QED radiation). With the nominal's it varies alphaS alone.
+  void lend_lepton_pdfs() {
+    for (Variation* variation : m_variations)
+      for (int beam : {0, 1}) {
+        auto** slot = const_cast<PDF::PDF_Base**>(beam ? &variation->p_pdf2 : &variation->p_pdf1);
+        if (*slot) continue;
+        *slot = ATOOLS::rpa->gen.PDF(beam);
+        m_borrowers.push_back(slot);
+      }
+  }
+
   void check_variations_reach_shower() const {
     if (varies_merging_cut()) refuse("q_acc does not describe variations of the merging cut");
     for (size_t k = 0; k < m_variations.size(); ++k)
@@ -156,6 +173,7 @@ class Couplings : public SHERPA::Userhook_Base {
   const std::vector<Variation*>& m_variations;
   const std::vector<std::string> m_names;
   std::vector<double> m_weights;
+  std::vector<PDF::PDF_Base**> m_borrowers;
   Curve m_mu2;
   std::string m_yaml;
 };

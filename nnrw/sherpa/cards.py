@@ -98,7 +98,7 @@ class YamlCard(Card):
         if value is None:
             block.pop(key, None)
         else:
-            block[key] = value if isinstance(value, list) else str(value)
+            block[key] = value if isinstance(value, list | dict) else str(value)
 
     def add_variations(self, points: Sequence[Point], curves: int) -> None:
         # Naming alphaS(mZ) even where it is the nominal's gives each variation its own cap on the

@@ -44,4 +44,40 @@ class Design:
         return [Point(round(alphas_mz + shift, 4), s) for shift, s in self.shifts_and_scales]
 
 
-DESIGN = Design(((-0.01, 1), (0.006, 1), (0, 0.5), (0, 2)), (Curve(0.004, -1), Curve(stretch=2)))
+# Chosen from 78 candidates by `python -m benchmarks.sherpa_design`.
+DESIGN = Design(
+    shifts_and_scales=(
+        (-0.012, 1),
+        (-0.0038, 0.69),
+        (-0.0023, 0.46),
+        (0, 0.45),
+        (0, 0.85),
+        (0, 1.5),
+        (0, 2.2),
+        (0.0007, 0.65),
+        (0.004, 1),
+        (0.0044, 0.58),
+        (0.0074, 0.73),
+        (0.008, 1),
+        (0.0097, 1.86),
+        (0.0112, 0.48),
+        (0.012, 1),
+    ),
+    curves=(
+        Curve(0.0158, loops=-1, stretch=1.11),
+        Curve(-0.0052, loops=-1, stretch=2.59),
+        Curve(0.012, loops=-1, stretch=2.25),
+        Curve(bump=(0.2, 0.4, 0.4)),
+        Curve(bump=(-0.25, 0.9, 0.5)),
+        Curve(bump=(-0.25, 2, 0.6)),
+        Curve(bump=(0.2, 2, 0.6)),
+        Curve(bump=(-0.25, 6, 0.8)),
+        Curve(bump=(0.2, 6, 0.8)),
+        Curve(bump=(-0.25, 25, 1)),
+        Curve(bump=(0.2, 25, 1)),
+        Curve(bump=(-0.25, 150, 1.2)),
+        Curve(bump=(0.2, 150, 1.2)),
+        Curve(bump=(-0.25, 2000, 1.5)),
+        Curve(bump=(0.2, 2000, 1.5)),
+    ),
+)

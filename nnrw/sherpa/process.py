@@ -19,7 +19,8 @@ from nnrw.sherpa.installation import Installation
 TIMEOUT = 600.0
 _POLL = 0.05
 _GRACE_AFTER_CRASH = 5.0
-_CRASH = re.compile(r"Signal \(\d+\) caught| throws ")
+_CRASH = re.compile(r"Signal \(\d+\) caught| throws | thrown:")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _REFUSAL = re.compile(r"^nnrw: (.*)", re.MULTILINE)
 _NOISE = re.compile(r"^[\W_]*$|^\s*0x|unsupported development|Please cite|bibtex|slaclib")
 
@@ -95,16 +96,15 @@ def run_tasks(tasks: Iterable[Task], cores: int = 1) -> Task:
 
 
 def tail(text: str, lines: int = 15) -> str:
-    """Return the last lines of a log, indented and without colours, citations and stack frames."""
-    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
-    kept = [line.rstrip()[:200] for line in plain.splitlines() if not _NOISE.search(line)]
+    """Return the last lines of a log, indented and without citations and stack frames."""
+    kept = [line.rstrip()[:200] for line in text.splitlines() if not _NOISE.search(line)]
     return "\n".join(f"    {line}" for line in kept[-lines:])
 
 
 def _end_of(log: Path) -> str:
     with log.open("rb") as stream:
         stream.seek(max(0, log.stat().st_size - 20_000))
-        return stream.read().decode(errors="replace")
+        return _COLOUR.sub("", stream.read().decode(errors="replace"))
 
 
 def _failure(log: Path, what: str) -> NnrwError:

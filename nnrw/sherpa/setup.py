@@ -103,6 +103,12 @@ class Setup:
             card.set("SCALE_FACTOR", self.scale, shower=True)
         if self.chosen_variations == "none":
             card.remove_variations()
+        elif self.installation.major == 3 and not any(
+            card.get(f"{kind}_SCHEME", shower=True) for kind in ("SCALE", "EVOLUTION")
+        ):
+            # The default of 14 gives the same events, but recomputes the scale of g -> qq. Where
+            # that rounds down the emission gets no weight, which biases variations by about 1%.
+            card.set("SCALE_SCHEME", 15, shower=True)
         return card
 
     def note_overridden_cutoff(self) -> None:

@@ -18,6 +18,7 @@ _Q = np.round(np.concatenate([np.geomspace(0.2, 2, 70)[:-1], np.geomspace(2, 2e4
 _INFO = """\
 SetDesc: alphaS curves for shower variations, written by nnrw. The parton densities are dummies.
 Format: lhagrid1
+DataVersion: 1
 SetIndex: {index}
 NumMembers: {members}
 Flavors: [21]

@@ -1,0 +1,118 @@
+"""Real Sherpa runs, made once however many test processes there are."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nnrw.sherpa.cards import read_card
+from nnrw.sherpa.installation import find_installation
+
+ROOT = Path(__file__).parents[2]
+ENVIRONMENTS = {3: Path(sys.executable).parents[1], 2: ROOT / ".conda-sherpa2"}
+
+
+class Sherpa:
+    """One Sherpa version, its `nnrw`, and a prepared run folder of a quick card."""
+
+    def __init__(self, major, folder):
+        self.major, self.folder = major, folder
+        self.card = folder / ("quick.yaml" if major == 3 else "quick.dat")
+        self.prepared = folder / "prepared"
+
+    def write_card(self, path, name="thrust", shower=(), **settings):
+        """Write a bundled card that integrates in a fraction of a second."""
+        card = read_card(name, self.major)
+        quick = {"INTEGRATION_ERROR": 0.1, "FINISH_OPTIMIZATION": 0}
+        for key, value in {**quick, **settings}.items():
+            card.set(key, value)
+        for key, value in dict(shower).items():
+            card.set(key, value, shower=True)
+        path.write_text(card.text(), encoding="utf-8")
+        return path
+
+    def start(self, *arguments, **variables):
+        """Start the installed command as a user who never activated the environment."""
+        return subprocess.Popen(
+            [ENVIRONMENTS[self.major] / "bin" / "nnrw", *map(str, arguments)],
+            env={**os.environ, "PATH": "/usr/bin:/bin", **variables},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+
+    def nnrw(self, *arguments, status=0, **variables):
+        process = self.start(*arguments, **variables)
+        output, _ = process.communicate(timeout=900)
+        assert process.returncode == status, output
+        assert "Traceback" not in output
+        return output
+
+    def copy(self, tmp_path):
+        return shutil.copytree(self.prepared, tmp_path / "run")
+
+
+def _prepared(major, tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"sherpa{major}"
+    folder.mkdir(exist_ok=True)
+    sherpa = Sherpa(major, folder)
+    with (folder / "lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (sherpa.prepared / "couplings.yaml").exists():
+            sherpa.nnrw(
+                "run", sherpa.write_card(sherpa.card), "--prepare-only", "-o", sherpa.prepared
+            )
+    return sherpa
+
+
+@pytest.fixture(scope="session")
+def sherpa3(tmp_path_factory):
+    return _prepared(3, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def sherpa2(tmp_path_factory):
+    return _prepared(2, tmp_path_factory)
+
+
+@pytest.fixture(
+    params=[
+        pytest.param("sherpa3", marks=pytest.mark.sherpa),
+        pytest.param("sherpa2", marks=pytest.mark.sherpa2),
+    ]
+)
+def sherpa(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def by_hand(tmp_path):
+    """Run Sherpa itself on a card, next to the libraries and tables of a prepared folder."""
+
+    def run(sherpa, card, *arguments, bundled=False):
+        installation = find_installation(ENVIRONMENTS[2] if sherpa.major == 2 else None)
+        folder = tmp_path / f"hand{len(list(tmp_path.glob('hand*')))}"
+        shutil.copytree(sherpa.prepared / "sherpa", folder)
+        (folder / "couplings.yaml").unlink()
+        if bundled:
+            shutil.copytree(ROOT / "run_cards", folder, dirs_exist_ok=True)
+        (folder / card.file_name).write_text(card.text(), encoding="utf-8")
+        environment = installation.environment()
+        if sherpa.major == 2:  # it finds its own Rivet
+            del environment["LD_LIBRARY_PATH"]
+        result = subprocess.run(
+            [installation.executable, *arguments],
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        return folder, result
+
+    return run
