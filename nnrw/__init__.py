@@ -11,6 +11,8 @@ _HOMES = {
     "Model": "model",
     "NnrwError": "errors",
     "Toy": "toy_runs",
+    "demo": "demonstration",
+    "describe": "summaries",
     "load": "model",
     "read_couplings": "files.couplings_file",
     "read_run": "files.run_folder",

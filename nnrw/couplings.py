@@ -82,8 +82,8 @@ class Couplings:
         """Return q_acc of another run's nominal. `name` is what an error calls that run."""
         if not np.isclose(other.shower.cutoff_mu2, self.shower.cutoff_mu2, rtol=1e-6):
             raise NnrwError(
-                f"{name}: its shower stops at {other.shower.cutoff_mu2:g} GeV² and the nominal's at "
-                f"{self.shower.cutoff_mu2:g} GeV², which is more than a change of the coupling"
+                f"{name}: its shower stops at {other.shower.cutoff_mu2:g} GeV² and the nominal's "
+                f"at {self.shower.cutoff_mu2:g} GeV², which is more than a change of the coupling"
             )
         if not np.allclose(other.mu2[[0, -1]], self.mu2[[0, -1]], rtol=0.01):
             raise NnrwError(

@@ -22,7 +22,7 @@ LEVEL_DECAY = 0.7
 FLOOR = -40.0
 """Of an anchor's exponent. Smaller numbers would be denormal, and slow."""
 
-# The priors that training averages over: each unit's weight is Gaussian, with a width made of these.
+# Training averages over priors, in which each unit's weight is Gaussian with a width from these.
 ROUGHNESS = (0.3, 1.0)
 CURVATURE = (0.03, 0.1, 0.3, 1.0, 3.0)
 ANCHOR_SIZE = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)

@@ -82,7 +82,7 @@ _LAYER_FIELDS = dataclasses.fields(HiddenLayer)
 
 @dataclass(frozen=True, eq=False)
 class PaperNetworks:
-    """The paper's ReLU network for each replica of each trained bin. The prediction is their mean."""
+    """The paper's ReLU network for each replica of each trained bin. Their mean predicts."""
 
     sampling: Array
     """(points, inputs): takes a curve to the network's own number of inputs."""

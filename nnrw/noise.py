@@ -101,7 +101,7 @@ def _shares(tally: Tally, divisor: Count | None) -> tuple[Array, Count | None]:
     sumw = np.nan_to_num(tally.total.sum(axis=0)) * volumes
     if divisor is None:
         return np.zeros_like(sumw.T), None
-    entries = divisor.entries - np.nansum(tally.entries)
+    entries = divisor.entries - float(np.nansum(tally.entries))
     outside = float(entries > 0.5 + 1e-6 * divisor.entries)
     rest = Count(
         outside * (divisor.sumw - sumw.sum(axis=1)),

@@ -95,9 +95,9 @@ class Queries:
     def _cutoff_error(self) -> NnrwError:
         return NnrwError(
             f"the model's run reweighted only emissions above "
-            f"{self.couplings.shower.reweight_cutoff:g} GeV², so it can't tell what a run at another "
-            "coupling gives; generate with a reweighting cutoff of 0 (as `nnrw run` does), or ask "
-            "for the cut-off variation with --cutoff-variation (cutoff_variation=True)"
+            f"{self.couplings.shower.reweight_cutoff:g} GeV², so it can't tell what a run at "
+            "another coupling gives; generate with a reweighting cutoff of 0 (as `nnrw run` does), "
+            "or ask for the cut-off variation with --cutoff-variation (cutoff_variation=True)"
         )
 
     def _check_range(self, name: str, values: Any) -> None:

@@ -113,8 +113,7 @@ class _Adder:
         self.entries = np.zeros_like(first.entries)
         streams = np.zeros(len(first.total))
         self.filled: Count | None = Count(streams, streams, 0.0)
-        self.divisor: float | None = None
-        self.size = 0.0
+        self.divisor = self.size = 0.0
         self.divisor_varies = self.size_varies = False
 
     def add(self, sums: Sums, group: int, size: float) -> None:
@@ -126,13 +125,13 @@ class _Adder:
         self.entries += sums.entries
         self.filled = self.filled + sums.filled if self.filled and sums.filled else None
         if sums.weight.any():
-            if self.divisor is None:
+            if not self.divisor:
                 self.divisor, self.size = float(sums.weight[0, 0]), size
             self.divisor_varies |= bool(np.any(sums.weight != self.divisor))
             self.size_varies |= size != self.size
 
     def tally(self, order: Indices, shares: Array) -> Tally:
-        constant = self.filled is not None and self.divisor is not None and not self.divisor_varies
+        constant = self.filled is not None and self.divisor != 0 and not self.divisor_varies
         grows = constant and (self.divisor == 1 or self.size_varies)
         weight = self.weight[order]
         if grows:  # the constant applies to the merged histogram once, not once per job

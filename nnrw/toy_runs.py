@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from nnrw_toy import paper
+from nnrw_toy.start import UNWEIGHTED, EventWeights
 
 from nnrw.couplings import Couplings, Variation
 from nnrw.errors import NnrwError
@@ -25,8 +27,6 @@ from nnrw.observables import Binning, Observable
 from nnrw.progress import progress_bar
 from nnrw.running import coupling, toy_shower
 from nnrw.runs import Run, add_jobs
-from nnrw_toy import paper
-from nnrw_toy.start import UNWEIGHTED, EventWeights
 
 if TYPE_CHECKING:
     from nnrw_toy.generate import Histogram
@@ -109,9 +109,10 @@ class Toy:
     ) -> "Histories":
         from nnrw_toy.generate import generate  # numba is slow to import
 
+        points = [(v.alphas_mz, v.scale) for v in couplings.variations.values()]
         nominal, *varied = (
-            partial(coupling, couplings.shower, alphas_mz=point.alphas_mz, scale=point.scale)
-            for point in (couplings, *couplings.variations.values())
+            partial(coupling, couplings.shower, alphas_mz=alphas_mz, scale=scale)
+            for alphas_mz, scale in [(self.alphas_mz, self.scale), *points]
         )
         try:
             with progress_bar(events, "showering", "event") as bar:

@@ -3,10 +3,12 @@
 import logging
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from nnrw.bins import Bins, Status
+from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike
 from nnrw.files.run_folder import read_runs
@@ -48,7 +50,7 @@ def train(
     """
     ratios = read_ratios(runs, select)
     model = train_on(ratios, recipe, replicas, seed, device, inputs, max_steps)
-    for note in training_notes(model):
+    for note in training_notes(model.bins, model.couplings, model.provenance):
         logging.getLogger("nnrw").warning("%s", note)
     return model
 
@@ -77,7 +79,7 @@ def train_on(
         )
     if not ratios.histograms:
         raise NnrwError("{}: {} is skipped: {}".format(name, *next(iter(ratios.skipped.items()))))
-    bins = _bins(ratios)
+    bins = bins_of(ratios)
     trained = bins.status <= Status.NEGATIVE
     if not trained.any():
         raise NnrwError(f"{name}: every bin is empty or NaN")
@@ -93,11 +95,11 @@ def train_on(
         )
     else:
         networks = recipes.default_networks(ratios, trained, replicas, seed, device)
-    provenance = {"seed": seed, "runs": list(map(_summary, ratios.runs)), "skipped": ratios.skipped}
-    return Model(bins, ratios.couplings, networks, provenance)
+    return Model(bins, ratios.couplings, networks, {"seed": seed, **provenance_of(ratios)})
 
 
-def _bins(ratios: Ratios) -> Bins:
+def bins_of(ratios: Ratios) -> Bins:
+    """Lay all the bins side by side, and judge each."""
     histograms = ratios.histograms.values()
     nominal, stats, entries, area, ratio = (
         np.concatenate([getattr(bins, name) for bins in histograms])
@@ -111,38 +113,40 @@ def _bins(ratios: Ratios) -> Bins:
     return Bins([bins.observable for bins in histograms], nominal, stats, entries, area, status)
 
 
-def _summary(run: Run) -> dict[str, object]:
+def provenance_of(ratios: Ratios) -> dict[str, Any]:
+    """Record where the ratios came from, and what was left out."""
+    return {"runs": list(map(_summary, ratios.runs)), "skipped": ratios.skipped}
+
+
+def _summary(run: Run) -> dict[str, Any]:
     counted = run.events is not None and np.isfinite(run.events.entries)
+    fallback = "modelled" if run.couplings.variations else "sumW2"
     return {
         "name": run.name,
         "jobs": run.jobs,
         "events": round(run.events.entries) if counted and run.events else None,
-        "covariance": "jackknife"
-        if has_jackknife(run)
-        else "sumW2"
-        if not run.couplings.variations
-        else "modelled",
+        "covariance": "jackknife" if has_jackknife(run) else fallback,
     }
 
 
-def training_notes(model: Model) -> list[str]:
-    """Return what a user should know about how a model came out."""
-    notes = model.bins.report()
-    skipped = model.provenance["skipped"]
+def training_notes(bins: Bins, couplings: Couplings, provenance: dict[str, Any]) -> list[str]:
+    """Return what a user should know about a model of these bins."""
+    notes = bins.report()
+    skipped = provenance["skipped"]
     for reason in dict.fromkeys(skipped.values()):
         paths = [path for path in skipped if skipped[path] == reason]
-        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        more = f" and {len(paths) - 1} more (`nnrw info` lists them)" if len(paths) > 1 else ""
         notes.append(f"skipped {paths[0]}{more}: {reason}")
     notes += [
-        f"{run['name']} has too few jobs of like size to measure the covariance between variations, "
-        "so it is modelled from the sums of squared weights, on the wide side for weighted events "
-        "and profiles; 8 or more jobs give it directly"
-        for run in model.provenance["runs"]
+        f"{run['name']} has too few jobs of like size to measure the covariance between "
+        "variations, so it is modelled from the sums of squared weights, on the wide side for "
+        "weighted events and profiles; 8 or more jobs give it directly"
+        for run in provenance["runs"]
         if run["covariance"] == "modelled"
     ]
-    if model.couplings.is_cut_off:
+    if couplings.is_cut_off:
         notes.append(
-            f"the run reweighted only emissions above {model.couplings.shower.reweight_cutoff:g} "
-            "GeV², so the model gives cut-off variations, not runs at another coupling"
+            f"the run reweighted only emissions above {couplings.shower.reweight_cutoff:g} GeV², "
+            "so it gives cut-off variations, not runs at another coupling"
         )
     return notes

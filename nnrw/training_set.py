@@ -39,7 +39,7 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
             _check_is_new(run, runs[:number], q_run)
             variations[label] = Variation(q_run, own.alphas_mz, own.scale)
             sources[label] = Source(number, 0)
-        seen = [np.ones(len(own.mu2))]
+        seen: list[Array] = [np.ones(len(own.mu2))]
         for stream, (name, variation) in enumerate(own.variations.items(), start=1):
             if name in run.unusable:
                 logging.getLogger("nnrw").warning("%r is left out: %s", name, run.unusable[name])

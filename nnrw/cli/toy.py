@@ -2,9 +2,10 @@
 
 import argparse
 
+from nnrw_toy import paper
+
 from nnrw.cli.options import add_generation, whole_number
 from nnrw.toy_runs import FILES, Toy
-from nnrw_toy import paper
 
 VARIATIONS = {"paper": paper.VARIATIONS, "grid": paper.GRID, "none": ()}
 
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--variations",
         choices=VARIATIONS,
-        help="the paper's 20, its 10 x 6 grid, or none (default: paper; with --alphas or --scale, none)",
+        help="the paper's 20, its 10 x 6 grid, or none (default: paper; none for a new nominal)",
     )
     parser.add_argument("--alphas", type=float, metavar="A", help="nominal alphaS(mZ)")
     parser.add_argument("--scale", type=float, metavar="S", help="nominal factor on mu^2")

@@ -1,7 +1,7 @@
 """The output weights of the default network, for all bins and replicas at once.
 
-The output is linear in these weights, so one Gauss-Newton step from any start is the exact fit. Each
-replica starts from a draw of the prior and is pulled toward it, which makes it a draw of the
+The output is linear in these weights, so one Gauss-Newton step from any start is the exact fit.
+Each replica starts from a draw of the prior and is pulled toward it, which makes it a draw of the
 posterior: replicas agree where the training curves decide, and spread where they don't.
 
 Each bin weighs the priors by their evidence, and finds its own amplitude. Only noise that is

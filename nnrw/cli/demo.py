@@ -1,0 +1,16 @@
+"""`nnrw demo`."""
+
+import argparse
+from pathlib import Path
+
+from nnrw.demonstration import demo
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="(default: demo)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    print(demo(args.output))
