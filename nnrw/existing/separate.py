@@ -64,6 +64,7 @@ def scanned_points(files: Sequence[Path], settings: Settings) -> dict[Path, Poin
                 "only the coupling; if it is alphaS(mZ) or a scale factor, say so in the settings "
                 f"file, as in `parameters: {{{name}: alphas_mz}}` (or mu_factor, or scale for mu²)"
             )
+    settings.check_against(first, used, files[0].with_name(PARAMETERS_NAME))
     return {
         file: settings.point(
             str(file.with_name(PARAMETERS_NAME)), {role: table[name] for name, role in used.items()}

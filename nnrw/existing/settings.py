@@ -3,7 +3,7 @@
 import difflib
 import json
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,16 @@ class Settings:
         if not isinstance(content, dict):
             raise self.error(f"{name} should hold indented `key: value` lines")
         return {str(key): value for key, value in content.items()}
+
+    def check_against(
+        self, fixed: Mapping[str, float], scanned: Collection[str], source: PathLike
+    ) -> None:
+        """Refuse a setting that another file, whose keys are in lower case, contradicts."""
+        for question in GENERATORS[self.generator].questions.values():
+            key = question.key.casefold()
+            stated = None if key in scanned else self._content.get(key)
+            if stated is not None and fixed.get(key, stated) != stated:
+                raise self.error(f"{question.key} is {fixed[key]:g} in {source}")
 
     def point(self, place: str, entry: Any) -> Point:
         """Read an entry such as `{alphas_mz: 0.12, mu_factor: 2}`."""

@@ -35,6 +35,11 @@ def plan_weights(streams: Mapping[Path, list[str]], settings: Settings) -> Plan:
     readings = _readings([name for name in names if name != nominal_weight], settings)
     answers = _answers(readings, settings)
     nominal = replace(_nominal(answers, settings), nominal_weight=nominal_weight)
+    if answers.get("freeze_mode") == 0 and _is_frozen(nominal):
+        raise settings.error(
+            "with CSS_ALPHAS_FREEZE_MODE 0 the shower stops emitting where alphaS reaches 1, and "
+            "no weight can make up for that; generate with mode 1"
+        )
     curves = Curves(nominal)
     own_pdfs = _own_pdfs(readings, answers)
 
@@ -58,16 +63,14 @@ def plan_weights(streams: Mapping[Path, list[str]], settings: Settings) -> Plan:
         if key in seen:
             meanings[name] = f"skipped: the same as {seen[key]}"
             continue
-        seen[key] = name
         try:
             variations[name] = _variation(nominal, curves, *key)
         except NnrwError as error:
-            raise NnrwError(f"{first}: the weight {name!r}: {error}") from None
-        if answers.get("freeze_mode") == 0 and _reaches_freezing(nominal, key[0], scale):
-            raise settings.error(
-                "with CSS_ALPHAS_FREEZE_MODE 0 the shower stops emitting where alphaS reaches 1, "
-                f"which the weight {name!r} can't make up for; generate with mode 1"
-            )
+            if name in settings.section("variations"):
+                raise settings.error(f"variations: {name}: {error}") from None
+            meanings[name] = f"skipped: {error}"
+            continue
+        seen[key] = name
         meanings[name] = describe(*key[:2]) if pdf is None else f"LHAPDF {pdf}, mu² x {scale:g}"
 
     plan = Plan(
@@ -144,13 +147,12 @@ def _with_pythias_cutoffs(shower: Shower, nominal: Couplings) -> Shower:
     return replace(shower, cutoff_mu2=cutoff, reweight_cutoff=cutoff * multiple * (multiple > 1))
 
 
-def _reaches_freezing(nominal: Couplings, alphas_mz: float, scale: float) -> bool:
-    """Whether the nominal or the varied alphaS is frozen at the lowest scale that is reweighted."""
+def _is_frozen(nominal: Couplings) -> bool:
+    """Whether Sherpa's alphaS has reached 1 at the lowest scale that is reweighted."""
     shower = nominal.shower
     lowest = np.array([max(shower.cutoff_mu2, shower.reweight_cutoff)])
     uncapped = replace(shower, running="css2", scale_scheme=0, cutoff_mu2=1e-6)
-    points = (nominal.alphas_mz, nominal.scale), (alphas_mz, scale)
-    return any(coupling(uncapped, lowest, *point)[0] > FROZEN - 1e-6 for point in points)
+    return bool(coupling(uncapped, lowest, nominal.alphas_mz, nominal.scale)[0] > FROZEN - 1e-6)
 
 
 def _variation(
@@ -162,7 +164,9 @@ def _variation(
     if nominal_set and alphas_mz != nominal.alphas_mz:
         # Sherpa leaves the set for its own running, so this curve is off the nominal's family.
         shower = replace(nominal.shower, running=own_running)
-        q_acc = coupling(shower, nominal.mu2, alphas_mz, scale) / nominal.coupling
-        q_acc[nominal.mu2 <= shower.reweight_cutoff] = 1
+        varied = nominal.mu2 > shower.reweight_cutoff
+        q_acc = np.ones_like(nominal.mu2)
+        q_acc[varied] = coupling(shower, nominal.mu2[varied], alphas_mz, scale)
+        q_acc[varied] /= nominal.coupling[varied]
         return Variation(q_acc)
     return Variation(curves.q_acc(alphas_mz, scale), alphas_mz, scale)

@@ -60,10 +60,10 @@ class Curves:
     @cached_property
     def _nominal(self) -> Array:
         run = self._couplings
-        values = physical(self._formula, checked_alphas(run.alphas_mz), checked_scale(run.scale))
+        values = self._formula(checked_alphas(run.alphas_mz), checked_scale(run.scale))
         miss = np.abs(values / run.coupling - 1)
         miss[: self._unweighted] = 0
-        if miss.max() > TOLERANCE:
+        if not miss.max() <= TOLERANCE:
             raise NnrwError(
                 f"the run's `shower` settings miss its nominal coupling by {miss.max():.0%} at "
                 f"mu² = {run.mu2[miss.argmax()]:.3g} GeV², so the coupling at a new alphaS(mZ) or "
@@ -74,7 +74,8 @@ class Curves:
     def _ratio(self, alphas_mz: Parameter, scale: Parameter) -> Array:
         if self._scale_only and np.any(alphas_mz.real != self._couplings.alphas_mz):
             raise NnrwError(_SCALE_ONLY_CAUSE)
-        return self._as_reweighted(physical(self._formula, alphas_mz, scale), self._nominal)
+        q_acc = self._as_reweighted(self._formula(alphas_mz, scale), self._nominal)
+        return physical(q_acc, alphas_mz, scale)
 
     def _as_reweighted(self, varied: Array, nominal: Array) -> Array:
         if limit := self._couplings.shower.max_change:

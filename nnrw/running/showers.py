@@ -14,7 +14,6 @@ from nnrw.running.parameters import Parameter, checked_alphas, checked_scale
 from nnrw.running.pythia import Pythia
 from nnrw.running.tables import AlphaS, lhapdf_alphas
 
-
 SCALE_ONLY = "scale-only"
 """Pythia's running, under weights whose soft compensation is not a function of mu² alone."""
 
@@ -106,12 +105,12 @@ def formulas(shower: Shower, mu2: Array, nominal: float | None = None) -> list[F
 def coupling(shower: Shower, mu2: Array, alphas_mz: float, scale: float = 1.0) -> Array:
     """Return the coupling that a separate run at (alphas_mz, scale) applies at mu², in GeV²."""
     formula = formulas(shower, np.asarray(mu2, float))[0]
-    return physical(formula, checked_alphas(alphas_mz), checked_scale(scale))
+    point = checked_alphas(alphas_mz), checked_scale(scale)
+    return physical(formula(*point), *point)
 
 
-def physical(formula: Formula, alphas_mz: Parameter, scale: Parameter) -> Array:
-    """Evaluate a formula, and refuse a point where it gives no positive coupling."""
-    values = formula(alphas_mz, scale)
+def physical(values: Array, alphas_mz: Parameter, scale: Parameter) -> Array:
+    """Return the curves of these points, unless one is not positive throughout."""
     if not values.real.min() > 0:
         row = np.argmin(np.atleast_2d(values.real > 0).all(axis=1))
         a, s = (np.ravel(x)[row % np.size(x)].real for x in (alphas_mz, scale))

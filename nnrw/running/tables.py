@@ -17,7 +17,7 @@ _SQUARED = re.compile("[2²]")
 
 
 class LhapdfAlphaS:
-    """The alphaS of an LHAPDF set. Only the set's `.info` file is needed."""
+    """The alphaS of an LHAPDF set. Given by name, it needs only the set's `.info` file."""
 
     def __init__(self, name: str) -> None:
         try:
@@ -27,14 +27,12 @@ class LhapdfAlphaS:
                 f"{name}: LHAPDF is missing; get it with `conda install -c conda-forge lhapdf`"
             ) from None
         lhapdf.setVerbosity(0)
-        set_name, _, member = name.partition("/")
         try:
-            if name.isdigit():
-                set_name, member = lhapdf.lookupPDF(int(name))
-            info = lhapdf.getPDFSet(set_name)
-            # Members of an alphaS series keep their own tables in their grid files.
-            own = int(member or 0) and "+as" in info.errorType
-            self._alphas = lhapdf.mkPDF(set_name, int(member)) if own else lhapdf.mkAlphaS(set_name)
+            if name.isdigit() or "/" in name:  # a member may have an alphaS of its own
+                self._alphas = lhapdf.mkPDF(int(name) if name.isdigit() else name)
+                info = self._alphas.info()
+            else:
+                self._alphas, info = lhapdf.mkAlphaS(name), lhapdf.getPDFSet(name)
             self.loops = int(info.get_entry("AlphaS_OrderQCD")) + 1
         except (RuntimeError, ValueError) as error:
             raise NnrwError(
@@ -88,6 +86,6 @@ def _read_table(path: PathLike) -> tuple[Array, Array]:
         raise NnrwError(f"{path}: line {table.lines[row]}: Q and alphaS must be positive")
     # A quark threshold may list one Q twice; the higher value comes first, as alphaS falls.
     q, values = rows[np.lexsort((-rows[:, 1], rows[:, 0]))].T
-    if values[-1] > 1:
-        raise NnrwError(f"{path}: alphaS ends at {values[-1]:g}; the columns are Q in GeV, alphaS")
+    if q[-1] < 1 or values[-1] > 1:
+        raise NnrwError(f"{path}: is no running coupling; the columns are Q in GeV, alphaS")
     return q, values
