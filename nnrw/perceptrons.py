@@ -11,10 +11,19 @@ from nnrw.arrays import Array, Indices, Mask
 
 Activation = Literal["relu", "tanh", "softplus"]
 
-ACTIVATIONS = {
-    "relu": lambda summed: np.maximum(summed, 0),
-    "tanh": np.tanh,
-    "softplus": lambda summed: np.maximum(summed, 0) + np.log1p(np.exp(-np.abs(summed))),
+
+def _softplus(summed: Array) -> Array:
+    # Several times faster than numpy.logaddexp. Above 40, log(1 + exp(x)) is x.
+    soft = np.minimum(summed, 40)
+    np.exp(soft, out=soft)
+    soft += 1
+    return np.maximum(summed, np.log(soft, out=soft), out=summed)
+
+
+ACTIVATIONS = {  # in place
+    "relu": lambda summed: np.maximum(summed, 0, out=summed),
+    "tanh": lambda summed: np.tanh(summed, out=summed),
+    "softplus": _softplus,
 }
 SLOPES = {  # in terms of the unit's output
     "relu": np.sign,
@@ -56,10 +65,11 @@ class Perceptrons:
     def _layer_outputs(self, inputs: Array) -> list[Array]:
         networks, width, n_in = self.weights[0].shape
         first = self.weights[0].reshape(-1, n_in) @ inputs.T  # shared inputs: one product
-        layers = [first.reshape(networks, width, len(inputs)) + self.biases[0][..., None]]
+        layers = [first.reshape(networks, width, len(inputs))]
+        layers[0] += self.biases[0][..., None]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            layers[-1] = ACTIVATIONS[self.activation](layers[-1])
-            layers.append(weight @ layers[-1] + bias[..., None])
+            layers.append(weight @ ACTIVATIONS[self.activation](layers[-1]))
+            layers[-1] += bias[..., None]
         return layers
 
     def select(self, which: Indices | Mask | slice) -> "Perceptrons":

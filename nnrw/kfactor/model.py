@@ -16,7 +16,7 @@ from nnrw.kfactor.table import KFactorTable
 from nnrw.perceptrons import Perceptrons
 
 KIND = "kfactor"
-BLOCK_OUTPUTS = 1 << 15  # replicas x points evaluated at once, to stay in the cache
+BLOCK_OUTPUTS = 1 << 14  # replicas x points evaluated at once, to stay in the cache
 
 Recipe = Literal["default", "paper"]
 

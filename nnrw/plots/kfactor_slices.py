@@ -82,11 +82,12 @@ def _draw(
 ) -> None:
     x = points[:, along]
     k, dk = model.predict(points)
-    if len(x) == 1:
-        axes.errorbar(x, k, dk, fmt="s", color=style.BLUE, label="network, 68% band")
-    else:
-        axes.plot(x, k, color=style.BLUE, label="network, 68% band", zorder=1.9)
-        axes.fill_between(x, k - dk, k + dk, color=style.BLUE, alpha=style.BAND_ALPHA, linewidth=0)
+    label = "network, 68% band"
+    if len(x) == 1 or np.ptp(np.delete(points, along, axis=1), axis=0).any():  # not a curve
+        axes.errorbar(x, k, dk, fmt="s", color=style.BLUE, linewidth=1, markersize=3, label=label)
+        return
+    axes.plot(x, k, color=style.BLUE, label=label, zorder=1.9)
+    axes.fill_between(x, k - dk, k + dk, color=style.BLUE, alpha=style.BAND_ALPHA, linewidth=0)
     low, high = axes.get_ylim()  # the baselines may run far out of the frame
     axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
     for (name, fit), (colour, line) in zip(fits.items(), LINES, strict=False):
@@ -99,9 +100,9 @@ def _draw(
 def _shade_beyond_table(axes: Axes, model: KFactorModel, points: Array, along: int) -> None:
     x = points[:, along]
     low, high = model.input_scaling.low[along], model.input_scaling.high[along]
-    probe = points[:1].copy()
-    probe[0, along] = low
-    spans = [(x[0], x[-1])] if model.outside(probe)[0] else [(x[0], low), (high, x[-1])]
+    probe = points.copy()
+    probe[:, along] = low
+    spans = [(x[0], x[-1])] if model.outside(probe).all() else [(x[0], low), (high, x[-1])]
     for start, stop in spans:
         if start < stop:
             axes.axvspan(start, stop, color="0.93", zorder=0, label="beyond the table")
