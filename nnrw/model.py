@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,9 @@ from nnrw.files.output import PathLike
 from nnrw.networks import RECIPES, Networks
 from nnrw.observables import Observable
 from nnrw.queries import Queries
+
+if TYPE_CHECKING:
+    from nnrw.training.torch_module import TorchModel
 
 KIND = "shower"
 BLOCK = 256
@@ -75,6 +78,29 @@ class Model:
         area = 1 + self.bins.area_shift(shift)
         quotient = (slope - (1 + shift) / area * self.bins.area_shift(slope)) / area
         return (quotient * self.bins.nominal).swapaxes(-1, -2)
+
+    def parameter_gradient(
+        self,
+        alphas: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        *,
+        extrapolate: bool = False,
+        cutoff_variation: bool = False,
+    ) -> Array:
+        """Return d central value / d (alphas, scale), (..., bins, 2), exactly."""
+        alphas = self.couplings.alphas_mz if alphas is None else alphas
+        scale = self.couplings.scale if scale is None else scale
+        curves = self.queries.curves(alphas, scale, None, extrapolate, cutoff_variation)
+        slopes = self.queries.formula(cutoff_variation).q_acc_gradient(alphas, scale)
+        return self.gradient(curves) @ np.stack(slopes, axis=-1)
+
+    def torch_module(
+        self, *, extrapolate: bool = False, cutoff_variation: bool = False
+    ) -> "TorchModel":
+        """Return `central` as a differentiable `torch.nn.Module`. This alone imports torch."""
+        from nnrw.training.torch_module import TorchModel
+
+        return TorchModel(self, extrapolate, cutoff_variation)
 
     def _ratios(self, network: Any, curves: Array) -> Array:
         if curves.ndim > 1 and len(curves) > BLOCK:
