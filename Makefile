@@ -1,21 +1,35 @@
 PYTHON ?= python3
-ENV := .conda
-BIN := $(ENV)/bin
+BIN := .conda/bin
+# Packages from a user's own folder or PYTHONPATH must not stand in for the environment's.
+PIP_INSTALL := -I -m pip install --quiet --root-user-action=ignore
 
-.PHONY: env demo test check bench
+.PHONY: env env-sherpa2 demo test test-bare check bench
 
-env: $(ENV)/.installed
+env: .conda/.installed
 
+env-sherpa2: .conda-sherpa2/.installed
+
+# Debian packages pip and venv's own copy of it apart, and either will do.
 .bootstrap/.installed:
-	$(PYTHON) -m pip install --quiet --upgrade --target .bootstrap py-rattler pyyaml
+	@$(PYTHON) -m venv --clear .bootstrap >/dev/null 2>&1 \
+	  || $(PYTHON) -m venv --clear --without-pip --system-site-packages .bootstrap
+	@.bootstrap/bin/python -m pip --version >/dev/null 2>&1 \
+	  || { echo "$(PYTHON) has no pip: install python3-pip or python3-venv" >&2; exit 1; }
+	.bootstrap/bin/python -m pip install --quiet --only-binary :all: py-rattler pyyaml
 	touch $@
 
-$(ENV)/.created: environment.yml | .bootstrap/.installed
-	PYTHONPATH=.bootstrap $(PYTHON) tools/create_env.py environment.yml $(ENV)
+.conda/.created: environment.yml
+.conda-sherpa2/.created: environment-sherpa2.yml
+.conda/.created .conda-sherpa2/.created: | .bootstrap/.installed
+	.bootstrap/bin/python tools/create_env.py $^ $(@D)
 	touch $@
 
-$(ENV)/.installed: $(ENV)/.created pyproject.toml
-	$(BIN)/python -m pip install --quiet --editable ".[sherpa,test,dev]"
+.conda/.installed: .conda/.created pyproject.toml
+	$(BIN)/python $(PIP_INSTALL) --editable ".[sherpa,slurm,htcondor,test,dev]"
+	touch $@
+
+.conda-sherpa2/.installed: .conda-sherpa2/.created pyproject.toml
+	$(@D)/bin/python $(PIP_INSTALL) --editable .
 	touch $@
 
 demo: env
@@ -23,6 +37,9 @@ demo: env
 
 test: env
 	$(BIN)/python -m pytest -n auto
+
+test-bare: env
+	$(BIN)/python tools/test_bare.py -n auto
 
 check: env
 	$(BIN)/ruff check .

@@ -10,6 +10,8 @@ import pytest
 from hypothesis import settings
 
 from nnrw.cli import main
+from nnrw.toy_runs import Toy
+from nnrw.trainer import train
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(os.environ.get("NNRW_SAMPLES", ROOT.parent / "shared" / "data"))
@@ -27,6 +29,10 @@ TOOLS = {
     "sherpa": lambda: any(importlib.metadata.distributions(name="sherpa-mc")),
     "sherpa2": (ROOT / ".conda-sherpa2" / "bin" / "nnrw").exists,
     "pythia": importable("pythia8"),
+    "snakemake": importable(
+        "snakemake", "snakemake_executor_plugin_slurm", "snakemake_executor_plugin_htcondor"
+    ),
+    "build": importable("build", "hatchling"),
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -73,3 +79,13 @@ def cli(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy_run():
+    return Toy().run(100_000)
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy_run):
+    return train(toy_run)
