@@ -1,9 +1,15 @@
 """`nnrw predict`."""
 
 import argparse
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
-from nnrw.arrays import Array
+import numpy as np
+
 from nnrw.cli.options import add_output
 from nnrw.errors import NnrwError
 from nnrw.files.bands_file import check_bands_name, write_bands
@@ -12,11 +18,36 @@ from nnrw.files.output import check_output
 from nnrw.model import Model, load
 from nnrw.running import lhapdf_alphas, table_alphas
 
+Point = tuple[float | None, float | None]
+
+RANGE_POINTS = 9
+MAX_POINTS = 10_000
+
+
+def _values(text: str, spacing: Callable[..., Any]) -> list[float]:
+    """Read a number, a list such as 0.5,1,2, or a range such as 0.116:0.120."""
+    try:
+        if ":" not in text:
+            return [float(part) for part in text.split(",")]
+        low, high = map(float, text.split(":"))
+        if not 0 < low < high < np.inf:
+            raise ValueError
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text} is not a number, a list A,B,... or a rising positive range LOW:HIGH"
+        ) from None
+    return spacing(low, high, RANGE_POINTS).tolist()
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--alphas", type=float, metavar="A", help="alphaS(mZ)")
+    source.add_argument(
+        "--alphas",
+        type=partial(_values, spacing=np.linspace),
+        metavar="A",
+        help="alphaS(mZ); a list A,B,... or a range LOW:HIGH gives an envelope",
+    )
     source.add_argument("--lhapdf", metavar="SET", help="alphaS of an installed LHAPDF set")
     source.add_argument("--table", type=Path, metavar="FILE", help="columns of Q in GeV and alphaS")
     source.add_argument(
@@ -25,7 +56,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a couplings.yaml: its nominal and variations",
     )
-    parser.add_argument("--scale", type=float, metavar="S", help="factor on mu^2")
+    parser.add_argument(
+        "--scale",
+        type=partial(_values, spacing=np.geomspace),
+        metavar="S",
+        help="factor on mu^2; also a list or a range",
+    )
+    parser.add_argument(
+        "--envelope",
+        action="store_true",
+        help="with --couplings: write the variations' envelope instead of each variation",
+    )
     parser.add_argument(
         "--extrapolate", action="store_true", help="answer far outside the training range"
     )
@@ -41,24 +82,66 @@ def run(args: argparse.Namespace) -> None:
     check_bands_name(args.output)
     check_output(args.output, filter(None, [args.model, args.table, args.couplings]))
     model = load(args.model)
-    curves = _curves(model, args)
+    queries = _queries(model, args)
+    enveloped = args.envelope or (len(queries) > 1 and not args.couplings)
+    if enveloped and len(queries) == 1:
+        raise NnrwError(
+            "an envelope needs variations: a list, a range, or a couplings file with some"
+        )
     permissions = {"extrapolate": args.extrapolate, "cutoff_variation": args.cutoff_variation}
-    bands = {}
-    for weight, q_acc in curves.items() or [("", None)]:
-        point = (args.alphas, args.scale) if q_acc is None else (None, None)
+    bands, members = {}, []
+    for name, query in queries.items():
         try:
-            bands[weight] = model.predict(*point, q_acc=q_acc, **permissions)
+            if name and enveloped:
+                members.append(model.central(**query, **permissions))
+            else:
+                bands[name] = model.predict(**query, **permissions)
         except NnrwError as error:
-            raise NnrwError(f"{args.model}: {weight}{': ' if weight else ''}{error}") from None
-    write_bands(bands, args.output)
+            raise NnrwError(f"{args.model}: {name}{': ' if name else ''}{error}") from None
+    write_bands(bands, args.output, np.array(members) if enveloped else None)
+    if enveloped:
+        centre = "the file's nominal" if args.couplings else _label(*_middle(args))
+        print(f"{args.output}: the envelope of {len(members)} variations around {centre}")
 
 
-def _curves(model: Model, args: argparse.Namespace) -> dict[str, Array]:
+def _queries(model: Model, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
+    """Return the arguments of each prediction. The central one has the empty name."""
     if args.couplings:
         if args.scale is not None:
             raise NnrwError(f"{args.couplings}: already sets the scale; leave out --scale")
-        return model.queries.of_couplings(read_couplings(args.couplings), str(args.couplings))
-    if args.lhapdf or args.table:
-        alphas = lhapdf_alphas(args.lhapdf) if args.lhapdf else table_alphas(args.table)
-        return {"": model.queries.of_alphas(alphas, args.scale, args.cutoff_variation)}
-    return {}
+        curves = model.queries.of_couplings(read_couplings(args.couplings), str(args.couplings))
+        return {name: {"q_acc": q_acc} for name, q_acc in curves.items()}
+    lists = args.alphas or [None], args.scale or [None]
+    if (count := len(lists[0]) * len(lists[1])) > MAX_POINTS:
+        raise NnrwError(f"{count} combinations are more than the limit of {MAX_POINTS}")
+    points = {"": _middle(args)}
+    if count > 1:
+        points |= {_label(*point): point for point in product(*lists)}
+    if not (args.lhapdf or args.table):
+        return {name: {"alphas": a, "scale": s} for name, (a, s) in points.items()}
+    alphas = lhapdf_alphas(args.lhapdf) if args.lhapdf else table_alphas(args.table)
+    return {
+        name: {"q_acc": model.queries.of_alphas(alphas, scale, args.cutoff_variation)}
+        for name, (_, scale) in points.items()
+    }
+
+
+def _middle(args: argparse.Namespace) -> Point:
+    """Return the middle of each list. Between two scale factors it is their geometric mean."""
+    alphas = scale = None
+    if args.alphas:
+        alphas = sum(_middle_two(args.alphas)) / 2
+    if args.scale:
+        low, high = _middle_two(args.scale)
+        scale = low if low == high or low <= 0 else math.sqrt(low * high)
+    return alphas, scale
+
+
+def _middle_two(given: list[float]) -> tuple[float, float]:
+    ordered = sorted(given)
+    return ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+
+
+def _label(alphas: float | None, scale: float | None) -> str:
+    given = {"alphaS(mZ)": alphas, "s": scale}
+    return ", ".join(f"{name} = {value:.8g}" for name, value in given.items() if value is not None)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nnrw.arrays import Array
 from nnrw.bands import Bands
 from nnrw.errors import NnrwError
@@ -14,6 +16,8 @@ from nnrw.files.table import write_csv
 from nnrw.files.yoda_io import write as yoda_write
 from nnrw.files.yoda_io.file import SUFFIXES
 from nnrw.observables import Observable
+
+ENVELOPE = "envelope"
 
 Shifts = dict[str, tuple[Array, Array]]
 """Each error source's signed shifts, down and up."""
@@ -26,10 +30,16 @@ def check_bands_name(path: PathLike) -> None:
         raise NnrwError(f"{path}: must end in .yoda, .yoda.gz, .csv or .json")
 
 
-def write_bands(bands: Bands | Mapping[str, Bands], path: PathLike) -> None:
-    """Write the bands of one point, or of several by weight name. The empty name is the nominal."""
+def write_bands(
+    bands: Bands | Mapping[str, Bands], path: PathLike, envelope: Array | None = None
+) -> None:
+    """Write the bands of one point, or of several by weight name. The empty name is the nominal.
+
+    `envelope` holds other predictions, (variations, bins). How far they reach below and above the
+    nominal becomes a further error source of it.
+    """
     check_bands_name(path)
-    entries = list(_entries({"": bands} if isinstance(bands, Bands) else bands))
+    entries = list(_entries({"": bands} if isinstance(bands, Bands) else bands, envelope))
     if Path(path).suffix == ".csv":
         _write_csv(entries, path)
     elif Path(path).suffix == ".json":
@@ -39,15 +49,19 @@ def write_bands(bands: Bands | Mapping[str, Bands], path: PathLike) -> None:
         yoda_write.write_objects((yoda_write.band_object(*entry) for entry in entries), path)
 
 
-def _entries(by_weight: Mapping[str, Bands]) -> Iterator[Entry]:
+def _entries(by_weight: Mapping[str, Bands], envelope: Array | None) -> Iterator[Entry]:
     for weight, bands in by_weight.items():
         if bands.ratios.ndim > 2:
             raise NnrwError("name each point of a batch: {'NAME': bands.at(0), ...}")
-        value, errors = bands.value, {"nnrw": bands.error, "stats": bands.stats}
+        value, error, stats = bands.value, bands.error, bands.stats
+        errors = {"nnrw": (-error, error), "stats": (-stats, stats)}
+        if envelope is not None and not weight:
+            reach = np.atleast_2d(envelope) - value
+            errors[ENVELOPE] = reach.min(axis=0, initial=0), reach.max(axis=0, initial=0)
         for observable, where in zip(
             bands.bins.observables, bands.bins.slices.values(), strict=True
         ):
-            shifts = {source: (-error[where], error[where]) for source, error in errors.items()}
+            shifts = {source: (down[where], up[where]) for source, (down, up) in errors.items()}
             yield observable, weight, value[where], shifts
 
 
@@ -57,13 +71,16 @@ def _columns(entry: Entry) -> dict[str, list[Any]]:
     for axis, letter in enumerate("xyz"[: len(observable.binning.kinds)]):
         columns[f"{letter}_low"], columns[f"{letter}_high"] = observable.binning.bounds(axis)
     columns["value"] = value
-    columns |= {source: up for source, (_, up) in shifts.items()}
+    for source, (down, up) in shifts.items():
+        columns |= (
+            {f"{source}_down": down, f"{source}_up": up} if source == ENVELOPE else {source: up}
+        )
     return {name: column.tolist() for name, column in columns.items()}
 
 
 def _write_csv(entries: list[Entry], path: PathLike) -> None:
     tables = list(map(_columns, entries))
-    names = list(max(tables, key=len))
+    names = list(dict.fromkeys(name for table in sorted(tables, key=len)[::-1] for name in table))
     rows = (
         [
             observable.path,

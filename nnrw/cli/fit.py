@@ -1,0 +1,88 @@
+"""`nnrw fit`."""
+
+import argparse
+from pathlib import Path
+
+from nnrw.cli.options import add_output
+from nnrw.files.output import check_output
+from nnrw.model import load
+
+
+def bin_range(text: str) -> tuple[str, float, float]:
+    """Read LOW:HIGH or REGEX:LOW:HIGH. An end that is left out is open."""
+    try:
+        *pattern, low, high = text.rsplit(":", 2)
+        return "".join(pattern), float(low or "-inf"), float(high or "inf")
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text} is not LOW:HIGH or REGEX:LOW:HIGH") from None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="FILE",
+        help="a YODA file or a run folder (default: Rivet's reference data)",
+    )
+    parser.add_argument(
+        "--free",
+        action="append",
+        default=[],
+        choices=["alphas", "scale"],
+        help="a parameter to fit; alphas always is",
+    )
+    parser.add_argument(
+        "--select",
+        action="append",
+        default=[],
+        metavar="REGEX",
+        help="only histograms whose path contains this; may be repeated",
+    )
+    parser.add_argument(
+        "--range",
+        action="append",
+        default=[],
+        type=bin_range,
+        metavar="[REGEX:]LOW:HIGH",
+        help="only bins wholly inside this range; may be repeated",
+    )
+    parser.add_argument(
+        "--correlated",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="an error source of the data that moves all bins together, such as 'sys*'; "
+        "may be repeated",
+    )
+    parser.add_argument(
+        "--scale", type=float, metavar="S", help="fixed factor on mu^2 (default: the nominal's)"
+    )
+    parser.add_argument(
+        "--scale-variation",
+        type=float,
+        default=2.0,
+        metavar="F",
+        help="fit again with mu^2 divided and multiplied by this (default: 2)",
+    )
+    add_output(parser, "DIR", "folder for fit.json and the plots")
+
+
+def run(args: argparse.Namespace) -> None:
+    check_output(args.output, folder=True)
+    model = load(args.model)
+
+    from nnrw.fitting import fit  # iminuit and scipy are slow to import
+
+    result = fit(
+        model,
+        args.data,
+        free=args.free,
+        select=args.select,
+        ranges=args.range,
+        correlated=args.correlated,
+        scale=args.scale,
+        scale_variation=args.scale_variation,
+    )
+    result.save(args.output)
+    print(result)

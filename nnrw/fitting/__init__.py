@@ -1,0 +1,6 @@
+"""Fitting alphaS(mZ), and optionally the scale factor, to data."""
+
+from nnrw.fitting.fitter import fit
+from nnrw.fitting.result import Estimate, Fit
+
+__all__ = ["Estimate", "Fit", "fit"]
