@@ -1,0 +1,81 @@
+"""`nnrw validate`."""
+
+import argparse
+from pathlib import Path
+
+from nnrw.cli.options import add_output, add_training, training_options, whole_number
+from nnrw.files.output import check_output
+from nnrw.validation.modes import MODES, OMIT, PLOTTED, TOLERANCE
+from nnrw.validation.validator import validate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "runs",
+        nargs="+",
+        type=Path,
+        metavar="RUN",
+        help="the first is the nominal; plain runs after it are closure truths if it has "
+        "on-the-fly variations, and are trained on if it has none",
+    )
+    add_output(parser, "DIR", "folder for index.html, summary.json and plots/")
+    parser.add_argument(
+        "--mode",
+        action="append",
+        default=[],
+        choices=MODES,
+        help="may be repeated (default: all that the input allows)",
+    )
+    parser.add_argument(
+        "--control",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a variation to keep out of training and predict; may be repeated",
+    )
+    parser.add_argument(
+        "--closure",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="RUN",
+        help="a separate run to predict and never train on; may be repeated",
+    )
+    parser.add_argument(
+        "--omit",
+        type=whole_number(1),
+        default=OMIT,
+        metavar="N",
+        help="variations of each kind that a random omission hides (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=TOLERANCE,
+        metavar="SHARE",
+        help="a relative error that is always acceptable (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--plots",
+        type=whole_number(0),
+        default=PLOTTED,
+        metavar="N",
+        help="histograms that get figures of their own, worst first (default: %(default)s)",
+    )
+    add_training(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_output(args.output, folder=True)
+    validation = validate(
+        args.runs,
+        modes=args.mode,
+        controls=args.control,
+        closure=args.closure,
+        omit=args.omit,
+        tolerance=args.tolerance,
+        select=args.select,
+        **training_options(args),
+    )
+    validation.save(args.output, args.plots)
+    print(f"{validation}\nReport: {args.output / 'index.html'}")

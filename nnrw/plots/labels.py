@@ -1,0 +1,52 @@
+"""What plots call parameters, observables and bins."""
+
+import warnings
+
+from matplotlib.mathtext import MathTextParser
+
+from nnrw.couplings import Variation
+from nnrw.observables import Observable
+from nnrw.plots.style import literal
+
+PARAMETERS = {"scale": r"Scale factor $s$", "alphas_mz": r"$\alpha_\mathrm{S}(m_Z)$"}
+SYMBOLS = {"scale": "s", "alphas_mz": "a"}
+WEIGHT = r"$\langle w\rangle$"
+OVER_TRUE = "Predicted / true"
+
+
+def short(text: str, length: int = 48) -> str:
+    """Return a user's text on one line, without its middle if it is long, to be printed as is."""
+    text = " ".join(text.split())
+    half = length // 2
+    return literal(text if len(text) <= length else f"{text[:half]}…{text[-half:]}")
+
+
+def x_label(observable: Observable) -> str:
+    """Rivet's axis labels are TeX, of which matplotlib knows a part. The rest stays as written."""
+    label = str(observable.annotations.get("XLabel", ""))
+    if len(label) > 80:
+        return short(label)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            MathTextParser("path").parse(label)
+    except (ValueError, RecursionError):
+        return short(label)
+    return label or short(observable.path.rsplit("/", 1)[-1])
+
+
+def bin_label(observable: Observable, index: int) -> str:
+    binning = observable.binning
+    if binning.kinds != "d":
+        return short(binning.label(index), 30)
+    low, high = (bound[index] for bound in binning.bounds())
+    if high - low == 1 and low % 1 == 0.5:  # a count
+        return f"{low + 0.5:g}"
+    digits = 3 if high - low > 0.009 * abs(high) else 6
+    return " to ".join(f"{float(f'{edge:.{digits}g}'):g}" for edge in (low, high))
+
+
+def point_label(name: str, variation: Variation) -> str:
+    if variation.alphas_mz and variation.scale:
+        return f"{variation.alphas_mz:g}, {variation.scale:g}"
+    return short(name, 24)

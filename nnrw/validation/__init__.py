@@ -1,0 +1,1 @@
+"""How well a model predicts what it was not trained on, and whether its band says so."""

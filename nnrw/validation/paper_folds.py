@@ -1,0 +1,53 @@
+"""The paper's recipe on many folds, as one batch of networks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnrw.arrays import Mask
+from nnrw.networks import PaperNetworks
+from nnrw.ratios import Ratios
+from nnrw.recipes import input_sampling
+from nnrw.replicas import standard_draws
+from nnrw.training.shower_paper import MAX_STEPS, PaperReport, train_paper
+from nnrw.validation.folds import Fold
+
+
+def train_paper_folds(
+    ratios: Ratios,
+    folds: Sequence[Fold],
+    trained: Mask,
+    replicas: int,
+    seed: int,
+    device: str = "cpu",
+    inputs: int | None = None,
+    max_steps: int | None = None,
+    smeared: bool = True,
+) -> tuple[list[PaperNetworks], PaperReport]:
+    """Return the networks of the `trained` bins for each fold.
+
+    Section 5 of the paper smears each replica's targets. Section 4 does not, so there replicas
+    differ by their starting weights alone.
+    """
+    sampling = input_sampling(ratios.couplings.mu2, inputs)
+    ratio = np.concatenate([bins.ratio for bins in ratios.histograms.values()])[trained]
+    rng = np.random.default_rng(seed)
+    targets = np.broadcast_to(ratio, (len(folds) * replicas, *ratio.shape))
+    if smeared:
+        errors = np.concatenate([ratios.errors(path) for path in ratios.histograms])[trained]
+        # A single replica can't be balanced, so folds of one replica each are balanced together.
+        batch, count = (len(folds), replicas) if replicas > 1 else (1, len(folds))
+        draws = standard_draws(rng, (batch, *ratio.shape, 1), count)[..., 0, :]
+        targets = targets + np.nan_to_num(errors) * np.moveaxis(draws, -1, 1).reshape(targets.shape)
+    per_fold = replicas * len(ratio)
+    seen = np.array([[name not in fold for name in ratios.sources] for fold in folds])
+    perceptrons, report = train_paper(
+        ratios.couplings.q_acc @ sampling,
+        targets.reshape(-1, ratio.shape[1]),
+        rng,
+        device,
+        mask=seen.repeat(per_fold, axis=0),
+        max_steps=max_steps or MAX_STEPS,
+    )
+    parts = (slice(first, first + per_fold) for first in range(0, len(perceptrons), per_fold))
+    return [PaperNetworks(sampling, perceptrons.select(part), trained) for part in parts], report

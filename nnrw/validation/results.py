@@ -1,0 +1,64 @@
+"""The outcome of a validation, and the report folder that it writes."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from nnrw.files.output import PathLike, filling
+from nnrw.model import Model
+from nnrw.ratios import Ratios
+from nnrw.validation.checks import Check
+from nnrw.validation.modes import PLOTTED
+from nnrw.validation.summary import headline, summarise
+from nnrw.validation.training import Training
+from nnrw.validation.verdict import Verdict
+
+FULL_MODEL_MODES = "leave-one-out", "controls", "closure"
+"""The others train on much less than the user's model does, so they judge only if alone."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation:
+    """`print` it for the verdict, or `save` the report."""
+
+    checks: dict[str, Check]
+    """By mode."""
+    model: Model
+    """Trained on everything but the controls and the closure runs."""
+    thinned: list[Model]
+    """One for each random omission."""
+    ratios: Ratios
+    """Every variation, be it trained on or not."""
+    training: Training
+    tolerance: float
+    notes: list[str]
+
+    @property
+    def deciding(self) -> dict[str, Check]:
+        """The checks that the verdict rests on."""
+        checks = self.checks
+        return {mode: checks[mode] for mode in FULL_MODEL_MODES if mode in checks} or checks
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict(Check.joined(self.deciding.values()), self.model.couplings, self.tolerance)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The content of `summary.json`."""
+        return summarise(self)
+
+    def save(self, folder: PathLike, plotted: int = PLOTTED) -> None:
+        """Write `summary.json`, `index.html`, and `plots/` for up to `plotted` histograms."""
+        from nnrw.plots.validation import save_figures  # matplotlib is slow to import
+        from nnrw.validation.page import render_page
+
+        with filling(folder) as draft:
+            text = json.dumps(self.summary, allow_nan=False, ensure_ascii=False, indent=1)
+            (draft / "summary.json").write_text(text + "\n", encoding="utf-8")
+            pictures = save_figures(self, draft / "plots", plotted)
+            (draft / "index.html").write_text(render_page(self, pictures), encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return "\n".join(headline(self.summary))

@@ -1,0 +1,64 @@
+"""A model for each fold, by either recipe."""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from nnrw.bins import Status
+from nnrw.errors import NnrwError
+from nnrw.model import Model
+from nnrw.progress import progress_bar
+from nnrw.ratios import Ratios
+from nnrw.trainer import train_on
+from nnrw.validation.folds import Fold
+
+MAX_PAPER_NETWORKS = 50_000
+"""About half a day on one core, and 2 GB."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """The options of `nnrw.train`."""
+
+    recipe: str = "default"
+    replicas: int = 20
+    seed: int = 1
+    device: str = "cpu"
+    inputs: int | None = None
+    max_steps: int | None = None
+
+    def models(self, ratios: Ratios, folds: Sequence[Fold]) -> Iterator[Model]:
+        """Yield for each fold the model that saw every other variation."""
+        if self.recipe == "paper":
+            yield from self._paper_models(ratios, folds)
+            return
+        with progress_bar(len(folds), "validating", "model") as bar:
+            for fold in folds:
+                yield train_on(without(ratios, fold), **dataclasses.asdict(self))
+                bar.update()
+
+    def _paper_models(self, ratios: Ratios, folds: Sequence[Fold]) -> Iterator[Model]:
+        # The default's model checks the input, and has all that is needed but the networks.
+        frame = train_on(ratios, "default", self.replicas, self.seed, self.device)
+        trained = frame.bins.status <= Status.NEGATIVE
+        count = len(folds) * self.replicas * int(trained.sum())
+        if count > MAX_PAPER_NETWORKS:
+            raise NnrwError(
+                f"{ratios.runs[0].name}: this takes {count} networks of the paper's recipe, and "
+                f"the limit is {MAX_PAPER_NETWORKS}; ask for less with --select, --mode or "
+                "--replicas"
+            )
+        from nnrw.validation.paper_folds import train_paper_folds  # imports torch
+
+        options = self.replicas, self.seed, self.device, self.inputs, self.max_steps
+        per_fold, report = train_paper_folds(ratios, folds, trained, *options)
+        if report.above_threshold.any():
+            logging.getLogger("nnrw").warning("%s", report)
+        for fold, networks in zip(folds, per_fold, strict=True):
+            couplings = without(ratios, fold).couplings
+            yield dataclasses.replace(frame, couplings=couplings, networks=networks)
+
+
+def without(ratios: Ratios, fold: Fold) -> Ratios:
+    return ratios.only(name for name in ratios.sources if name not in fold)

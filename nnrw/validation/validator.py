@@ -1,0 +1,112 @@
+"""Run the checks that a set of runs allows."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from nnrw.errors import NnrwError
+from nnrw.runs import Run
+from nnrw.trainer import MIN_VARIATIONS, RunLike, training_notes
+from nnrw.validation import folds
+from nnrw.validation.checks import Check, Truths
+from nnrw.validation.halves import HALVINGS, check_halves, halves
+from nnrw.validation.modes import MODES, OMIT, TOLERANCE
+from nnrw.validation.results import Validation
+from nnrw.validation.roles import Roles, as_list
+from nnrw.validation.training import Training
+
+PASSES = 5
+"""Random omissions, each of which trains a whole model."""
+
+
+def validate(
+    runs: RunLike | Sequence[RunLike],
+    *,
+    modes: Sequence[str] | str = (),
+    controls: Sequence[str] | str = (),
+    closure: RunLike | Sequence[RunLike] = (),
+    omit: int = OMIT,
+    tolerance: float = TOLERANCE,
+    select: Sequence[str] | str = (),
+    **options: Any,
+) -> Validation:
+    """Measure held-out accuracy and the band's calibration. `options` are `nnrw.train`'s.
+
+    By default every mode runs that the input allows. After a run with on-the-fly variations, plain
+    runs are closure truths; after a plain run they are trained on. `controls` names variations, and
+    `closure` gives runs, that no model is trained on.
+    """
+    modes, controls, select = ([x] if isinstance(x, str) else x for x in (modes, controls, select))
+    for mode in set(modes) - set(MODES):
+        raise NnrwError(f"the modes are {', '.join(MODES)}, not {mode!r}")
+    if not 0 < tolerance < 1:
+        raise NnrwError(f"the tolerance is a share, such as 0.01 for 1%, not {tolerance:g}")
+    if omit < 1:
+        raise NnrwError(f"the number of variations to omit must be 1 or more, not {omit}")
+    if not (runs := as_list(runs)):
+        raise NnrwError("give at least one run")
+    training = Training(**options)
+    with _each_note_once() as notes:
+        roles = Roles(runs, as_list(closure), controls, select)
+        ratios, names = roles.training, list(roles.training.sources)
+        truths = Truths(roles.everything, folds.extremes(ratios.couplings) if names else ())
+        hidden = _folds(roles, modes or list(MODES), omit, training.seed)
+        most = 1 if training.recipe == "paper" else HALVINGS
+        pairs = halves(ratios.runs[0], not isinstance(runs[0], Run), select, training.seed, most)
+        splits = "split" in (modes or MODES) and len(ratios.runs) == 1
+
+        models = training.models(ratios, [[], *hidden["leave-one-out"], *hidden["omission"]])
+        model = next(models)
+        parts = {
+            "leave-one-out": [truths.check(next(models), fold) for fold in hidden["leave-one-out"]]
+        }
+        thinned = list(islice(models, len(hidden["omission"]) + 1))
+        parts["omission"] = list(map(truths.check, thinned, hidden["omission"]))
+        for mode in "controls", "closure":
+            parts[mode] = [truths.check(model, fold) for fold in hidden[mode]]
+        parts["split"] = [
+            check_halves(truths, names, pair, turn, training)
+            for turn, pair in enumerate(pairs if splits else ())
+        ]
+        checks = {mode: Check.joined(parts[mode]) for mode in MODES if parts[mode]}
+        if missing := [mode for mode in modes or ([] if checks else MODES) if mode not in checks]:
+            needs = "; ".join(f"{mode} needs {MODES[mode].needs}" for mode in missing)
+            raise NnrwError(f"{ratios.runs[0].name}: can't be validated this way: {needs}")
+        for note in training_notes(model.bins, model.couplings, model.provenance):
+            logging.getLogger("nnrw").warning("%s", note)
+    return Validation(checks, model, thinned, roles.everything, training, tolerance, notes)
+
+
+def _folds(roles: Roles, modes: Sequence[str], omit: int, seed: int) -> dict[str, list[folds.Fold]]:
+    """Return what each mode hides from each of its models."""
+    couplings = roles.training.couplings
+    spare = len(couplings.variations) - MIN_VARIATIONS
+    omissions = folds.random_omissions(couplings, omit, PASSES, seed) if spare > 0 else []
+    hidden: dict[str, list[folds.Fold]] = {
+        "leave-one-out": [[name] for name in couplings.variations if spare > 0],
+        "omission": list(dict.fromkeys(tuple(fold[:spare]) for fold in omissions)),
+        "controls": [roles.controls],
+        "closure": [roles.closure],
+    }
+    return {
+        mode: list(filter(None, some)) if mode in modes else [] for mode, some in hidden.items()
+    }
+
+
+@contextmanager
+def _each_note_once() -> Iterator[list[str]]:
+    """Collect the notes for the report, and hold back those that each half of a run repeats."""
+    notes: list[str] = []
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in notes
+        notes.extend([record.getMessage()] * new)
+        return new
+
+    logging.getLogger("nnrw").addFilter(is_new)
+    try:
+        yield notes
+    finally:
+        logging.getLogger("nnrw").removeFilter(is_new)

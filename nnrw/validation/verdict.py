@@ -1,0 +1,142 @@
+"""What the checks say: which bins and ranges can be trusted, and whether the band holds 68%."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from nnrw.arrays import Array, Indices, Mask
+from nnrw.bins import Status
+from nnrw.couplings import Couplings
+from nnrw.validation.checks import Check
+
+MIN_ENTRIES = 100
+SHARED_SIGMAS, INDEPENDENT_SIGMAS = 3.0, 4.0
+"""Beyond which the stated error is no excuse. Independent truths scatter, and there are many."""
+MISSED_SHARE = 0.01
+"""Of the bins, above which a variation is outside the trusted range."""
+WIDE_BAND, WIDE_SHARE = 0.1, 0.1
+"""A variation lacks statistics if its relative band is wider than this in this share of the bins."""
+ONE_SIGMA = 0.6827
+CALIBRATED = (0.62, 0.75)
+
+
+class Grade(IntEnum):
+    TRUSTED = 0
+    MISSED = 1
+    LOW_STATISTICS = 2
+    EMPTY = 3
+
+
+class Verdict:
+    """Judges the points of `check`. `trained` is what the full model saw."""
+
+    def __init__(self, check: Check, trained: Couplings, tolerance: float) -> None:
+        self.check, self.trained, self.tolerance = check, trained, tolerance
+        bins = check.bins
+        # NaN entries, which some files have, compare as false.
+        few = (MIN_ENTRIES * bins.stats**2 > bins.nominal**2) | (bins.entries < MIN_ENTRIES)
+        self.filled = bins.status <= Status.NEGATIVE
+        self.populated: Mask = self.filled & ~few
+        self.inner: Mask = ~check.extreme | check.extreme.all()
+        """The points that grade a bin. The full model does not extrapolate to the extreme ones."""
+        self.errors: Array = np.where(self.populated, np.abs(check.deviation), np.nan)
+        limit = np.where(check.independent, INDEPENDENT_SIGMAS, SHARED_SIGMAS)[:, None]
+        self.misses: Mask = (self.errors > tolerance) & ~(np.abs(check.sigmas) <= limit)
+
+    @cached_property
+    def grades(self) -> Indices:
+        untested = np.isnan(self.errors[self.inner]).all(axis=0)
+        return np.select(
+            [~self.filled, untested, self.misses[self.inner].any(axis=0)],
+            [Grade.EMPTY, Grade.LOW_STATISTICS, Grade.MISSED],
+            Grade.TRUSTED,
+        )
+
+    @cached_property
+    def passed(self) -> dict[str, bool]:
+        """For each variation that could be tested, whether nearly all bins met it."""
+        tested = np.isfinite(self.errors).sum(axis=1)
+        good = self.misses.sum(axis=1) <= MISSED_SHARE * tested
+        passed: dict[str, bool] = {}
+        for name, count, met in zip(self.check.names, tested, good, strict=True):
+            if count:
+                passed[name] = passed.get(name, True) and bool(met)
+        return passed
+
+    @cached_property
+    def noisy(self) -> list[str]:
+        """The variations at which the band is too wide to be of much use."""
+        check = self.check
+        wide = (check.band > WIDE_BAND * np.abs(check.predicted)) & self.populated
+        noisy = wide.sum(axis=1) > WIDE_SHARE * self.populated.sum()
+        return list(dict.fromkeys(check.names[point] for point in np.flatnonzero(noisy)))
+
+    def trusted_range(self, parameter: str, other: str) -> tuple[float, float]:
+        """Walk out from the nominal until a variation fails, or the tested ones end.
+
+        Where several share a value, the one that is nearest the nominal in `other` decides.
+        """
+        nominal, nominal_other = getattr(self.trained, parameter), getattr(self.trained, other)
+        points = {name: self.check.couplings.variations[name] for name in self.passed}
+        by_distance = sorted(
+            (abs(np.log(getattr(point, other) / nominal_other)), getattr(point, parameter), name)
+            for name, point in points.items()
+            if point.alphas_mz and point.scale
+        )
+        passed = {value: self.passed[name] for _, value, name in reversed(by_distance)}
+        ends = []
+        for side in -1, 1:
+            end = nominal
+            for value in sorted(passed, key=lambda value: side * value):
+                if side * value > side * nominal:
+                    if not passed[value]:
+                        break
+                    end = value
+            ends.append(end)
+        return ends[0], ends[1]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Of the pulls (points, bins) against independent truths."""
+
+    pulls: int
+    inside: float
+    """The share within one standard deviation."""
+    inside_error: float
+    """From the scatter between bins, because one bin's pulls are strongly correlated."""
+    rms: float
+    band_share: float
+    """The model's median share of a pull's variance. If small, the truth's noise hides the band."""
+
+    @classmethod
+    def of(cls, check: Check, populated: Mask) -> "Calibration | None":
+        pulls = np.where(populated, check.pulls, np.nan)
+        known = np.isfinite(pulls)
+        if not known.any():
+            return None
+        counts, inside = known.sum(axis=0), (np.abs(pulls) <= 1).sum(axis=0)
+        share, bins = inside.sum() / counts.sum(), np.count_nonzero(counts)
+        scatter = np.sum((inside - share * counts) ** 2) / counts.sum() ** 2
+        # With few bins the scatter says little, so one more bin of the binomial's is mixed in.
+        variance = scatter + ONE_SIGMA * (1 - ONE_SIGMA) / bins**2
+        stated, truth = (
+            x[check.independent][known] for x in (check.stated_error, check.truth_error)
+        )
+        return cls(
+            int(counts.sum()),
+            float(share),
+            float(np.sqrt(variance)),
+            float(np.sqrt(np.mean(pulls[known] ** 2))),
+            float(np.median(stated**2 / (stated**2 + truth**2))),
+        )
+
+    @property
+    def finding(self) -> str:
+        if self.inside + 2 * self.inside_error < CALIBRATED[0]:
+            return "too narrow"
+        if self.inside - 2 * self.inside_error > CALIBRATED[1]:
+            return "too wide"
+        return "consistent with 68%"
