@@ -8,13 +8,18 @@ from pathlib import Path
 
 from nnrw.errors import NnrwError
 from nnrw.existing.plan import Plan
-from nnrw.existing.separate import PARAMETERS_NAME, listed_points, plan_separate, scanned_points
+from nnrw.existing.separate import (
+    PARAMETERS_NAME,
+    listed_points,
+    plan_separate,
+    read_parameters,
+    scanned_points,
+)
 from nnrw.existing.settings import MADE_BY, Settings
 from nnrw.existing.weights import plan_weights
 from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
 from nnrw.files.output import PathLike, check_output, filling
 from nnrw.files.yoda_io.file import SUFFIXES, YodaFile, split_weight
-from nnrw.files.yoda_io.write import BANDS_MARK
 from nnrw.progress import progress_bar
 
 
@@ -27,12 +32,17 @@ def init_run(files: Sequence[PathLike], output: PathLike, settings: PathLike | N
     stated = Settings(settings)
     streams = _streams(_find(files, Path(output)))
     paths = list(streams)
+    weighted = any(any(names) for names in streams.values())
+    tables = [path.with_name(PARAMETERS_NAME) for path in paths]
+    points = {table.read_bytes() if table.is_file() else None for table in tables}
     if stated.section("runs"):
         plan = plan_separate(listed_points(paths, stated), stated)
-    elif any(path.with_name(PARAMETERS_NAME).exists() for path in paths):
+    elif len(points) > 1 or (None not in points and not weighted):
         plan = plan_separate(scanned_points(paths, stated), stated)
-    elif any(any(names) for names in streams.values()):
+    elif weighted:
         plan = plan_weights(streams, stated)
+        if None not in points:
+            stated.check_against(read_parameters(tables[0]), (), tables[0])
     else:
         raise NnrwError(
             f"{paths[0]}: has no weight variations, and no {PARAMETERS_NAME} beside it. If each "
@@ -83,7 +93,7 @@ def _streams(paths: Sequence[Path]) -> dict[Path, list[str]]:
         for path in paths:
             file = YodaFile(path)
             names = [name for name in file.spans if not name.startswith(("/REF/", "/TMP/"))]
-            if file.has_text("\n{}: {}".format(*BANDS_MARK)) or not names:
+            if file.is_bands() or not names:
                 logging.getLogger("nnrw").warning("%s is no generator's output; left out", path)
             else:
                 streams[path] = list(dict.fromkeys(split_weight(name)[1] for name in names))

@@ -10,7 +10,6 @@ from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
 from nnrw.files.output import PathLike
 from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
 from nnrw.files.yoda_io.job import read_job
-from nnrw.files.yoda_io.write import BANDS_MARK
 from nnrw.jobs import Job
 from nnrw.progress import progress_bar
 from nnrw.runs import Run, add_jobs
@@ -91,7 +90,7 @@ def _jobs(
     with progress_bar(len(files), "reading", "file") as bar:
         for path in files:
             file = YodaFile(path)
-            if file.has_text("\n{}: {}".format(*BANDS_MARK)):
+            if file.is_bands():
                 logging.getLogger("nnrw").warning("%s holds nnrw's own bands, not a job", path)
             else:
                 yield read_job(file, streams, wanted)

@@ -18,6 +18,7 @@ from nnrw.files.yoda_io.library import yoda_library
 
 SUFFIXES = (".yoda", ".yoda.gz")
 MAX_BYTES = 4 << 30
+BANDS_MARK = ("WrittenBy", "nnrw")
 
 _MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S+) ?([^\r\n]*)")
 _SCALED_BY = re.compile(rb"\nScaledBy[:=] *([-+.\deE]+|-?nan|-?inf)\s")
@@ -85,9 +86,10 @@ class YodaFile:
         """Return the weight streams in file order. The unbracketed nominal's name is empty."""
         return list(dict.fromkeys(split_weight(path)[1] for path in self.spans))
 
-    def has_text(self, text: str) -> bool:
-        """Whether the first object's block holds `text`."""
-        return self._text.find(text.encode(), *next(iter(self.spans.values()))) >= 0
+    def is_bands(self) -> bool:
+        """Whether `nnrw predict` wrote the file."""
+        mark = "\n{}: {}".format(*BANDS_MARK).encode()
+        return self._text.find(mark, *next(iter(self.spans.values()))) >= 0
 
     def scaled_by(self, path: str) -> float | None:
         """Return the factor that `finalize` applied, if it is annotated, without parsing bins."""

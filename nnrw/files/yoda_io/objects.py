@@ -46,7 +46,7 @@ def binning_of(item: Any) -> Binning:
         return _shared_binning("", ())
     kinds = item.axisConfig().replace(",", "")
     edges = tuple(tuple(getattr(item, f"{x}Edges")().tolist()) for x in "xyz"[: len(kinds)])
-    binning = _shared_binning(kinds, edges, tuple(sorted(item.maskedBins())))
+    binning = _shared_binning(kinds, edges, tuple(sorted(map(int, item.maskedBins()))))
     if not binning.size:
         raise UnsupportedError("it has no bins")
     return binning

@@ -1,7 +1,5 @@
 """Writing YODA files: bands, and jobs laid out as Rivet lays them out."""
 
-import gzip
-import io
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from nnrw.arrays import Array
+from nnrw.errors import NnrwError
+from nnrw.files.couplings_file import COUPLINGS_NAME
 from nnrw.files.output import PathLike, replacing
-from nnrw.files.yoda_io.file import join_weight
+from nnrw.files.yoda_io.file import BANDS_MARK, YodaFile, join_weight
 from nnrw.files.yoda_io.library import yoda_library
 from nnrw.jobs import Count
 from nnrw.observables import CONTINUOUS, Observable
-
-BANDS_MARK = ("WrittenBy", "nnrw")
 
 # YODA writes annotations into YAML as they are, and keeps the quotes of those that it reads.
 _QUOTED = re.compile(r"""("([^"\\\n]|\\.)*"|'([^'\n]|'')*'|\[[-\w\s.,+]*\])""")
@@ -98,11 +96,19 @@ def event_count_objects(streams: Sequence[str], events: Count) -> list[Any]:
 
 def write_objects(items: Iterable[Any], path: PathLike) -> None:
     """Write a `.yoda` or `.yoda.gz` file, whole or not at all."""
-    # Through memory, because the library does not report a failed write.
-    text = io.StringIO()
-    yoda_library().writeYODA(list(items), text)
-    content = text.getvalue().encode()
-    if Path(path).suffix == ".gz":
-        content = gzip.compress(content, compresslevel=3, mtime=0)
+    items = list(items)
+    _check_is_no_job(Path(path))
     with replacing(path) as draft:
-        draft.write_bytes(content)
+        try:
+            yoda_library().write(items, str(draft))
+            # The library reports no failed write, so the proof is in reading it back.
+            whole = len(YodaFile(draft).spans) == len(items)
+        except Exception:
+            whole = False
+        if not whole:
+            raise OSError("it came out incomplete; the disk may be full or read-only")
+
+
+def _check_is_no_job(path: Path) -> None:
+    if path.exists() and (path.parent / COUPLINGS_NAME).exists() and not YodaFile(path).is_bands():
+        raise NnrwError(f"{path}: is a job of the run in that folder; choose another output")
