@@ -13,10 +13,13 @@ _HOMES = {
     "Toy": "toy_runs",
     "demo": "demonstration",
     "describe": "summaries",
+    "envelope": "files.bands_file",
+    "fit": "fitting",
     "load": "model",
     "read_couplings": "files.couplings_file",
     "read_run": "files.run_folder",
     "train": "trainer",
+    "validate": "validation.validator",
     "write_bands": "files.bands_file",
 }
 __all__ = sorted(_HOMES)

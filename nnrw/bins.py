@@ -39,8 +39,11 @@ class Bins:
     area: Array
     """Weights under which a normalised observable keeps its sum; 0 in the others."""
     status: Indices
+    noise: Array
+    """(bins, replicas): jackknife draws of the nominal's own error, which hold its correlation
+    between histograms. They are 0 where the run has too few jobs."""
 
-    ARRAYS = ("nominal", "stats", "entries", "area", "status")
+    ARRAYS = ("nominal", "stats", "entries", "area", "status", "noise")
 
     def __len__(self) -> int:
         return len(self.nominal)

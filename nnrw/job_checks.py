@@ -50,7 +50,8 @@ class JobLedger:
         self.first = self.first or job
         _check_same_bins(self.first, job)
         record = _record(job)
-        if record.digest in self.names_by_digest and not np.sum(record.entries) < MIN_ENTRIES:
+        telling = job.sums and not np.sum(record.entries) < MIN_ENTRIES
+        if telling and record.digest in self.names_by_digest:
             raise NnrwError(
                 f"{job.name}: is a copy of {self.names_by_digest[record.digest]} "
                 "(or was made with the same seed); remove one of them"
@@ -116,16 +117,16 @@ def _check_same_bins(first: Job, job: Job) -> None:
 
 
 def _record(job: Job) -> _Record:
-    # The nominal alone, since jobs with one seed share it; in single precision, since it is
-    # the same job after being written out again.
-    digest = hashlib.sha256()
-    for sums in job.sums.values():
-        digest.update(sums.total[0].astype(np.float32).tobytes())
-    entries = np.concatenate([[], *(sums.entries for sums in job.sums.values() if sums.filled)])
-    if not len(entries):
-        return _Record(job.name, digest.digest(), np.array([np.nan]))
-    folded = np.bincount(np.arange(len(entries)) % FINGERPRINT_BINS, np.nan_to_num(entries))
-    return _Record(job.name, digest.digest(), folded.astype(float))
+    everything = [job.sums[path] for path in sorted(job.sums)]
+    counts = [np.nan_to_num(sums.entries) for sums in everything if sums.filled]
+    entries = np.concatenate([[], *counts])
+    # Entries stay the same however a job is written out again; few of them could agree by chance.
+    telling = [entries] if np.count_nonzero(entries) >= 8 else [s.total[0] for s in everything]
+    digest = hashlib.sha256(b"".join(part.astype(np.float32).tobytes() for part in telling))
+    folded = (
+        np.bincount(np.arange(len(entries)) % FINGERPRINT_BINS, entries) if counts else [np.nan]
+    )
+    return _Record(job.name, digest.digest(), np.asarray(folded, float))
 
 
 def _check_no_merged_job(records: list[_Record]) -> None:

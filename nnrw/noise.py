@@ -34,12 +34,13 @@ def job_draws(run: Run, replicas: int, rng: np.random.Generator) -> Array:
     return draws * (student / np.sqrt(1 - run.shares))[:, None]
 
 
-def jackknife_noise(tally: Tally, draws: Array) -> Array:
+def jackknife_noise(tally: Tally, draws: Array, streams: int | None = None) -> Array:
     """Weigh the jobs with `job_draws`, to first order, which stays finite in sparse bins."""
-    weight = tally.weight.sum(axis=0)
+    total, weight = tally.total[:, :streams], tally.weight[:, :streams]
     with np.errstate(all="ignore"):
-        influence = np.nan_to_num((tally.total - tally.value * tally.weight) / weight, posinf=0)
-    return influence.T @ draws
+        influence = (total - tally.value[:streams] * weight) / weight.sum(axis=0)
+    influence[~np.isfinite(influence)] = 0
+    return np.tensordot(influence, draws, (0, 0)).swapaxes(0, 1)
 
 
 def sumw2_noise(

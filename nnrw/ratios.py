@@ -88,6 +88,13 @@ class Smearing:
         rng = np.random.default_rng(seed)
         self.job_draws = [noise.job_draws(run, replicas, rng) for run in ratios.runs]
 
+    def nominal(self, path: str) -> Array:
+        """Return the jackknife noise on the nominal itself, (bins, replicas); without one, 0."""
+        run = self.ratios.runs[0]
+        if not noise.has_jackknife(run):
+            return np.zeros((run.tallies[path].observable.binning.size, self.replicas))
+        return noise.jackknife_noise(run.tallies[path], self.job_draws[0], streams=1)[:, 0]
+
     def __call__(self, path: str) -> Array:
         runs, bins = self.ratios.runs, self.ratios.histograms[path]
         # Seeded by the path, so that selecting other histograms changes nothing here.

@@ -15,7 +15,7 @@ from nnrw.files.run_folder import read_runs
 from nnrw.model import Model
 from nnrw.networks import RECIPES, Networks
 from nnrw.noise import has_jackknife
-from nnrw.ratios import Ratios
+from nnrw.ratios import Ratios, Smearing
 from nnrw.runs import Run
 
 MIN_VARIATIONS = 2
@@ -79,7 +79,7 @@ def train_on(
         )
     if not ratios.histograms:
         raise NnrwError("{}: {} is skipped: {}".format(name, *next(iter(ratios.skipped.items()))))
-    bins = bins_of(ratios)
+    bins = bins_of(ratios, replicas, seed)
     trained = bins.status <= Status.NEGATIVE
     if not trained.any():
         raise NnrwError(f"{name}: every bin is empty or NaN")
@@ -98,7 +98,7 @@ def train_on(
     return Model(bins, ratios.couplings, networks, {"seed": seed, **provenance_of(ratios)})
 
 
-def bins_of(ratios: Ratios) -> Bins:
+def bins_of(ratios: Ratios, replicas: int = 20, seed: int = 1) -> Bins:
     """Lay all the bins side by side, and judge each."""
     histograms = ratios.histograms.values()
     nominal, stats, entries, area, ratio = (
@@ -110,7 +110,9 @@ def bins_of(ratios: Ratios) -> Bins:
         [Status.EMPTY, Status.NAN, Status.NEGATIVE],
     ).astype(np.int8)
     nominal = np.where(status == Status.NAN, np.nan, nominal)
-    return Bins([bins.observable for bins in histograms], nominal, stats, entries, area, status)
+    noise = np.concatenate(list(map(Smearing(ratios, replicas, seed).nominal, ratios.histograms)))
+    observables = [bins.observable for bins in histograms]
+    return Bins(observables, nominal, stats, entries, area, status, noise.astype(np.float32))
 
 
 def provenance_of(ratios: Ratios) -> dict[str, Any]:

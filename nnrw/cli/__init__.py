@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ VERBS = {
     "validate": "measure a model's held-out accuracy and the calibration of its band",
     "fit": "fit alphaS(mZ) to data",
     "kfactor": "model a table of k-factors",
+    "workflow": "write a Snakemake workflow for a batch cluster",
     "info": "show what a run folder or model holds",
 }
 
@@ -42,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
     args = _parser(argv[0] if argv else None).parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # titles and weight names may hold any letter
+        sys.stdout.reconfigure(errors="backslashreplace")
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("note: %(message)s"))
     logging.getLogger("nnrw").addHandler(notes)

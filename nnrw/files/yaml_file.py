@@ -22,6 +22,8 @@ class _Loader(yaml.CSafeLoader):
                         f"the key {key.value!r} is repeated on line {key.start_mark.line + 1}"
                     )
                 seen.add(key.value)
+                if key.value != "<<":  # a key such as `0.50` or `no` is a label, to keep as typed
+                    key.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
 
 

@@ -36,7 +36,8 @@ class Readout:
         scaled = self.units * self.priors[:, None, :]
         kernel = scaled @ scaled.mT
         identity = torch.eye(len(units), dtype=kernel.dtype, device=device)
-        root = torch.linalg.cholesky(kernel + JITTER * kernel.amax((1, 2), keepdim=True) * identity)
+        kernel += JITTER * kernel.amax((1, 2), keepdim=True) * identity
+        root = torch.linalg.cholesky(kernel)
         self.log_determinant = 2 * root.diagonal(dim1=1, dim2=2).log().sum(1)
         # In this basis the prior's covariance is 1 and the noise's is diagonal.
         self.basis = torch.linalg.solve_triangular(root, identity, upper=False)
