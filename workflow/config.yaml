@@ -1,7 +1,7 @@
 # A Sherpa card (its path, from this folder), or thrust, thrust-paper or thrust-hadrons.
 card: thrust
 
-# One batch job for each seed. To add events later, raise `seeds` and run Snakemake again.
+# One batch job for each seed; give 8 or more. To add events later, raise it and run again.
 seeds: 100
 # Seeds that have finished keep the events they have.
 events_per_seed: 1e6
