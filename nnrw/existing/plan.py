@@ -24,7 +24,7 @@ def squared(mu_factor: float) -> float:
 
 def describe(alphas_mz: float, scale: float) -> str:
     """Spell out a point, with both conventions for the scale."""
-    return f"alphaS(mZ) = {alphas_mz:g}, mu² x {scale:g} (mu x {scale**0.5:.4g})"
+    return f"alphaS(mZ) = {alphas_mz:g}, mu^2 x {scale:g} (mu x {scale**0.5:.4g})"
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,7 +37,7 @@ def listed_points(files: Sequence[Path], settings: Settings) -> dict[Path, Point
 
 def scanned_points(files: Sequence[Path], settings: Settings) -> dict[Path, Point]:
     """Return each file's point from the `params.dat` beside it."""
-    tables = {file: _read_parameters(file.with_name(PARAMETERS_NAME)) for file in files}
+    tables = {file: read_parameters(file.with_name(PARAMETERS_NAME)) for file in files}
     first = tables[files[0]]
     for file, table in tables.items():
         for name in table.keys() ^ first.keys():
@@ -62,7 +62,7 @@ def scanned_points(files: Sequence[Path], settings: Settings) -> dict[Path, Poin
             raise NnrwError(
                 f"{files[0].with_name(PARAMETERS_NAME)}: the scan varies {name}, and nnrw models "
                 "only the coupling; if it is alphaS(mZ) or a scale factor, say so in the settings "
-                f"file, as in `parameters: {{{name}: alphas_mz}}` (or mu_factor, or scale for mu²)"
+                f"file, as in `parameters: {{{name}: alphas_mz}}` (or mu_factor, or scale for mu^2)"
             )
     settings.check_against(first, used, files[0].with_name(PARAMETERS_NAME))
     return {
@@ -73,7 +73,8 @@ def scanned_points(files: Sequence[Path], settings: Settings) -> dict[Path, Poin
     }
 
 
-def _read_parameters(path: Path) -> dict[str, float]:
+def read_parameters(path: Path) -> dict[str, float]:
+    """Return the values in a `params.dat`, by lower-case name."""
     values: dict[str, float] = {}
     for number, line in enumerate(read_lines(path), start=1):
         if not (text := line.partition("#")[0].strip()):

@@ -4,6 +4,7 @@ import difflib
 import json
 import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ class Settings:
         if not isinstance(entry, dict) or set(entry) - set(ROLES) or set(ROLES[1:]) <= set(entry):
             raise self.error(
                 f"{place} should be like {{alphas_mz: 0.12}}, {{mu_factor: 2}} for a factor on mu, "
-                "or {scale: 4} for one on mu²"
+                "or {scale: 4} for one on mu^2"
             )
         values = {key: self._number(f"{place}: {key}", value) for key, value in entry.items()}
         scale = squared(values["mu_factor"]) if "mu_factor" in values else values.get("scale")
@@ -134,6 +135,9 @@ class Settings:
         return self._number(question.key, value, zero=role in MAY_BE_ZERO)
 
     def _number(self, place: str, value: Any, zero: bool = False) -> float:
+        if isinstance(value, str):
+            with suppress(ValueError):
+                value = float(value)
         if type(value) not in (int, float) or not (0 < value < math.inf or (zero and value == 0)):
             shown = repr(value) if isinstance(value, str | float | int) else "that"
             raise self.error(f"{place} must be a positive number with a decimal point, not {shown}")

@@ -71,7 +71,7 @@ def plan_weights(streams: Mapping[Path, list[str]], settings: Settings) -> Plan:
             meanings[name] = f"skipped: {error}"
             continue
         seen[key] = name
-        meanings[name] = describe(*key[:2]) if pdf is None else f"LHAPDF {pdf}, mu² x {scale:g}"
+        meanings[name] = describe(*key[:2]) if pdf is None else f"LHAPDF {pdf}, mu^2 x {scale:g}"
 
     plan = Plan(
         {"": Folder(replace(nominal, variations=variations), list(streams))},
@@ -113,7 +113,9 @@ def _answers(readings: Mapping[str, Point | str], settings: Settings) -> dict[st
     labels = [name for name, reading in readings.items() if reading == UNKNOWN][:20]
     more = [f"#   {json.dumps(name)}: {{mu_factor: 2}}" for name in labels]
     if more:
-        more.insert(0, "# variations:  # mu_factor multiplies mu, scale mu²; or alphas_mz; or skip")
+        more.insert(
+            0, "# variations:  # mu_factor multiplies mu, scale mu^2; or alphas_mz; or skip"
+        )
     answers = settings.answers([role for role in FOR_SOME_NAMES if not open_roles[role]], more)
     if answers.get("reweighted") == 0:
         raise settings.error("with CSS_REWEIGHT 0 no weight varies the shower")

@@ -56,7 +56,8 @@ class Css:
         self._headroom = float(self._running.thresholds[-1] - self._log_t.max())
         if self._headroom < 0:
             self._headroom = -np.inf  # K mu² itself reaches the top mass
-        self._edges = np.array([-np.inf, *self._running.thresholds, np.inf])[:, None]
+        edges = np.array([-np.inf, *self._running.thresholds, np.inf])[:, None]
+        self._regions = [(edges[:n], _BETA0_STEPS[:n, :n].copy()) for n in (4, 5)]
 
     def __call__(self, alphas_mz: Parameter, scale: Parameter) -> Array:
         """Return the coupling with Sherpa's own running."""
@@ -114,10 +115,10 @@ class Css:
 
     def _stretches(self, start: Array, freeze: Parameter, top: bool) -> Array:
         """Return beta0 ln(start / end) of the way back to K mu² in each flavour region."""
-        regions = 5 if top else 4
-        upper = np.maximum(self._edges[:regions], freeze if start.ndim == 1 else freeze[..., None])
-        below = np.minimum(start[..., None, :], upper) - np.minimum(self._log_t, upper)
-        return (_BETA0_STEPS[:regions, :regions] @ below).swapaxes(0, -2)
+        edges, steps = self._regions[bool(top)]
+        upper = np.maximum(edges if start.ndim == 1 else edges[..., None], freeze)
+        below = np.minimum(start, upper) - np.minimum(self._log_t, upper)
+        return steps.dot(below.reshape(len(steps), -1)).reshape(below.shape)
 
     def _run_back(self, alphas: Array, stretches: Array, log_s: Parameter) -> Array:
         if self._shower.scale_scheme == 2 or self._sherpa2:

@@ -13,7 +13,7 @@ from nnrw.files.table import read_table
 AlphaS = Callable[[Array], Array]
 """alphaS at an array of mu² in GeV²."""
 
-_SQUARED = re.compile("[2²]")
+_HEADERS = re.compile("q|mu|μ|scale", re.IGNORECASE), re.compile("alpha|α|a_?s", re.IGNORECASE)
 
 
 class LhapdfAlphaS:
@@ -77,11 +77,17 @@ def table_alphas(path: PathLike) -> AlphaS:
 
 def _read_table(path: PathLike) -> tuple[Array, Array]:
     table = read_table(path)
-    rows = table.matrix()
-    if rows.shape[1] != 2 or len(rows) < 2:
-        raise NnrwError(f"{path}: should hold two columns, Q in GeV and alphaS, and several rows")
-    if table.names and _SQUARED.search(table.names[0]):
-        raise NnrwError(f"{path}: the first column is {table.names[0]!r}, and must be Q in GeV")
+    # With a header, the columns may be in any order and among others.
+    named = [[i for i, name in enumerate(table.names) if kind.match(name)] for kind in _HEADERS]
+    if all(len(found) == 1 for found in named):
+        columns = [found[0] for found in named]
+    elif len(table.rows[0]) == 2:
+        columns = [0, 1]
+    else:
+        raise NnrwError(f"{path}: should hold two columns, or name two of them Q and alphas")
+    if table.names and re.search("[2²]|[MT]eV", scale_name := table.names[columns[0]]):
+        raise NnrwError(f"{path}: the scale column is {scale_name!r}, and must be Q in GeV")
+    rows = np.column_stack([table.column(column) for column in columns])
     for row in np.flatnonzero((rows <= 0).any(axis=1))[:1]:
         raise NnrwError(f"{path}: line {table.lines[row]}: Q and alphaS must be positive")
     # A quark threshold may list one Q twice; the higher value comes first, as alphaS falls.

@@ -56,7 +56,7 @@ def test_it_asks_for_the_settings_and_takes_its_own_lines_back(cli):
     assert not Path("run").exists()
     write("s.yaml", asked.err.partition("\n\n")[2])
     done = cli("init", "a.yoda", "-o", "run", "--settings", "s.yaml")
-    assert re.search(r"murfac=0.5 .* mu² x 0.25 \(mu x 0.5\)", done.out)
+    assert re.search(r"murfac=0.5 .* mu\^2 x 0.25 \(mu x 0.5\)", done.out)
     assert re.search(r"AUX_lo: #1 +skipped: not understood", done.out)
     assert points() == {PYTHIA[1]: (0.1365, 0.25), PYTHIA[2]: (0.1365, 4.0)}
     run = read_couplings("run/couplings.yaml")
@@ -234,6 +234,16 @@ def test_a_scan_over_anything_else_is_refused(init, line, cause):
         job(f"scan/{number}/out.yoda")
         write(f"scan/{number}/params.dat", f"TimeShower:alphaSvalue 0.1{number + 2}\n{last}\n")
     assert cause in init(["scan"], "pythia8").err
+
+
+def test_weighted_files_are_jobs_only_while_their_parameters_agree(init):
+    for number, value in enumerate((0.13, 0.13, 0.14)):
+        job(f"{number}/out.yoda", PYTHIA, number)
+        write(f"{number}/params.dat", f"TimeShower:alphaSvalue {value}\n")
+    assert (
+        "2 variation(s) in 2 job(s)" in init("01", "pythia8", {"TimeShower:alphaSvalue": 0.13}).out
+    )
+    assert "2 separate runs" in init("012", "pythia8", output="scan").out
 
 
 def test_a_scan_may_not_contradict_the_settings(init):

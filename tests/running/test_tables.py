@@ -20,6 +20,11 @@ def test_a_table_gives_the_curve_of_the_function_it_was_made_from(make_run, tmp_
     assert curves.q_acc_of(alphas, 2) == pytest.approx(curves.q_acc_of(nnpdf31, 2), rel=2e-3)
 
 
+def test_columns_are_found_by_name(tmp_path):
+    (tmp_path / "t.csv").write_text("note,alpha_s,Q [GeV]\na,0.4,1\nb,0.2,10\n", encoding="utf-8")
+    assert table_alphas(tmp_path / "t.csv")(np.array([1, 100])) == pytest.approx([0.4, 0.2])
+
+
 @pytest.mark.parametrize("limits", [(1, 300), (0.3, 50)])
 def test_a_short_table_is_refused_with_the_range_that_is_needed(make_run, tmp_path, limits):
     alphas = table_alphas(write_table(tmp_path / "t.csv", *limits))
