@@ -90,6 +90,11 @@ class Chi2:
         parts = ((self.residual[rows], self.covariance[rows, rows]) for rows in self.problem.rows)
         return [float(residual @ np.linalg.solve(block, residual)) for residual, block in parts]
 
+    def pull(self, source: str) -> float:
+        """Return by how many of its standard deviations a correlated source has moved the data."""
+        shift = self._shifts.get(source, np.zeros((self.problem.size, 1)))
+        return float(self._whiten(shift[:, 0]) @ self._whiten(self.residual))
+
     def propagate(self, slopes: Array) -> tuple[Array, dict[str, Array]]:
         """Return the parameters' covariance from the curvature, and their variances by source.
 
@@ -107,12 +112,30 @@ class Chi2:
                 part = parts.setdefault(name, np.zeros((len(gain), len(self._terms))))
                 part[:, number] = np.sum(gain[:, rows] @ block * gain[:, rows], axis=1).clip(0)
         variances = {name: part.sum(axis=1) for name, part in parts.items()}
+        correlation = self._histogram_correlation(gain)
         for name in filter(is_statistical, parts):
             errors = np.sqrt(parts[name])
-            shared = np.einsum("ph,hk,pk->p", errors, self._share_events(name), errors)
+            shared = np.einsum(
+                "ph,phk,pk->p", errors, correlation * self._share_events(name), errors
+            )
             variances[name] = np.maximum(variances[name], shared)
         variances |= {name: np.sum((gain @ s) ** 2, axis=1) for name, s in self._shifts.items()}
         return covariance, variances
+
+    def _histogram_correlation(self, gain: Array) -> Array:
+        """Return how alike two histograms of the same events pull each parameter.
+
+        The jobs of the model's run measure it. With too few of them, it is taken as complete.
+        """
+        noise = self.bands.bins.noise * self.bands.ratio[:, None]
+        parts = zip(self.problem.comparisons, self._terms, self.problem.rows, strict=True)
+        pulls = np.stack(
+            [gain[:, rows] @ terms.response @ noise[one.index] for one, terms, rows in parts],
+            axis=1,
+        )
+        length = np.linalg.norm(pulls, axis=2, keepdims=True)
+        norm = length * length.swapaxes(1, 2)
+        return np.divide(pulls @ pulls.swapaxes(1, 2), norm, out=np.ones_like(norm), where=norm > 0)
 
     def _share_events(self, source: str) -> Array:
         """Return, for each two histograms, whether the same events filled them."""

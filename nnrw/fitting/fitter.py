@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from nnrw.arrays import Array
 from nnrw.errors import NnrwError
 from nnrw.fitting import verdicts
 from nnrw.fitting.chi2 import Problem
@@ -49,19 +50,19 @@ def fit(
     lowest, highest = np.clip(coverage.limits["alphas_mz"], *ALPHAS_RANGE).tolist()
     limits = lowest, highest
     scale = model.couplings.scale if scale is None else float(scale)
-    best = minimise(problem, limits, coverage.trained["scale"] if scale_is_free else (scale, scale))
-    estimates, correlation = _estimates(model, best)
+    scales = coverage.trained["scale"] if scale_is_free else (scale, scale)
+    best, rivals, reach = minimise(problem, limits, scales)
+    estimates, correlation = _estimates(model, best, reach)
     varied = {}
     if not scale_is_free and scale_variation != 1:
         for other in scale / scale_variation, scale * scale_variation:
-            varied[other] = minimise(problem, limits, (other, other)).point[0]
-    chi2 = float(best.chi2(*best.point))
+            varied[other] = minimise(problem, limits, (other, other)).best.point[0]
     variation, variation_warnings = verdicts.on_scale_variation(model, varied, limits)
     return Fit(
         *estimates,
         correlation,
         variation,
-        chi2,
+        best.height,
         ndf,
         {
             one.path: {
@@ -72,10 +73,11 @@ def fit(
             }
             for one, part in zip(comparisons, best.chi2.by_histogram(), strict=True)
         },
-        sources,
+        {source: best.chi2.pull(DATA + source) for source in sources},
         [
             *verdicts.on_minimum(model, best, estimates, limits),
-            *verdicts.on_chi2(chi2, ndf),
+            *verdicts.on_rivals(best, rivals),
+            *verdicts.on_chi2(best.height, ndf),
             *variation_warnings,
         ],
         problem.evaluations,
@@ -92,8 +94,8 @@ def _check_request(model: Model, free: list[str], scale: float | None, variation
     if model.couplings.is_cut_off:
         raise NnrwError(
             f"the model's run reweighted only emissions above "
-            f"{model.couplings.shower.reweight_cutoff:g} GeV², so a fit would not find the shower's "
-            "coupling; generate with a reweighting cutoff of 0, as `nnrw run` does"
+            f"{model.couplings.shower.reweight_cutoff:g} GeV², so a fit would not find the "
+            "shower's coupling; generate with a reweighting cutoff of 0, as `nnrw run` does"
         )
     for name in "alphas", *free:
         if name not in PARAMETERS:
@@ -130,7 +132,9 @@ def _correlated_sources(matched: list[Matched], patterns: list[str]) -> list[str
     return list(dict.fromkeys(chosen))
 
 
-def _estimates(model: Model, best: Minimum) -> tuple[tuple[Estimate, Estimate], float | None]:
+def _estimates(
+    model: Model, best: Minimum, reach: Array
+) -> tuple[tuple[Estimate, Estimate], float | None]:
     """Split each error among the sources to first order, and size it by the profile."""
     intervals = best.intervals()
     slopes = model.parameter_gradient(*best.point, extrapolate=True)[:, : len(intervals)]
@@ -138,8 +142,10 @@ def _estimates(model: Model, best: Minimum) -> tuple[tuple[Estimate, Estimate], 
     curvature = np.sqrt(covariance.diagonal())
     estimates = [Estimate(best.point[0]), Estimate(best.point[1])]
     for number, (name, sides) in enumerate(zip(PARAMETERS.values(), intervals, strict=False)):
-        known = [side for side in sides if np.isfinite(side)]
-        stretch = np.mean(known) / curvature[number] if known else 1.0
+        known = [side for side in sides if np.isfinite(side)] or [curvature[number]]
+        # A limit on one parameter cuts short the other's interval too.
+        size = max(known) if np.isnan(intervals).any() else np.mean(known)
+        stretch = max(size, reach[number]) / curvature[number]
         errors = {key: float(stretch * np.sqrt(part[number])) for key, part in variances.items()}
         value, error = best.point[number], float(np.linalg.norm(list(errors.values())))
         low, high = model.queries.coverage.trained[name]

@@ -2,16 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from iminuit import Minuit
 
 from nnrw.arrays import Array
-from nnrw.fitting.chi2 import Chi2, Problem
+from nnrw.fitting.chi2 import UNPHYSICAL, Chi2, Problem
 
 Limits = tuple[float, float]
 
 ALPHAS_STEPS, SCALE_STEPS = 25, 17
+MAX_MINIMA = 3
+RULED_OUT = 16.0
+"""The rise in chi2 that makes four standard deviations."""
 ROUNDS = 12
 SETTLED = 1e-3
 """A round that lowers the chi2 by less than this has moved the point by 3% of its error."""
@@ -24,6 +28,7 @@ class Minimum:
     minuit: Minuit
     """In alphas and log scale, in which the valley between the two is nearly straight."""
     point: tuple[float, float]
+    height: float
     settled: bool
 
     def intervals(self) -> list[tuple[float, float]]:
@@ -47,15 +52,57 @@ class Minimum:
         return sides
 
 
-def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Minimum:
-    """Fit, take the covariance at the result, and repeat. Equal limits fix the scale."""
+class Search(NamedTuple):
+    best: Minimum
+    rivals: list[Minimum]
+    """Other minima that the data does not rule out."""
+    reach: Array
+    """For each parameter, the error that leaves no point more errors away than its chi2 says."""
+
+
+def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Search:
+    """Search the whole range, where the scale may have several minima. Equal limits fix it."""
     scales = np.geomspace(*scale, SCALE_STEPS if scale[0] < scale[1] else 1)
     grid = np.meshgrid(np.linspace(*alphas, ALPHAS_STEPS), scales)
     on_grid = problem.central(grid[0].ravel(), grid[1].ravel())
-    chi2 = Chi2(problem, problem.model.couplings.alphas_mz, problem.model.couplings.scale)
+    point = problem.model.couplings.alphas_mz, problem.model.couplings.scale
     for _ in range(2):
-        point = _lowest(chi2.of(on_grid).reshape(grid[0].shape), *grid)
         chi2 = Chi2(problem, *point)
+        floor = _valley_floor(chi2.of(on_grid).reshape(grid[0].shape), grid[0][0])
+        heights = np.pad(chi2(floor, scales), 1, constant_values=np.inf)
+        dips = np.flatnonzero((heights[1:-1] < heights[:-2]) & (heights[1:-1] <= heights[2:]))
+        dips = sorted(dips.tolist(), key=lambda row: heights[row + 1])[:MAX_MINIMA]
+        starts = [(float(floor[row]), float(scales[row])) for row in dips]
+        point = starts[0]
+    found = [_settle(problem, start, alphas, scale) for start in starts]
+    best, *others = sorted(found, key=lambda minimum: float(found[0].chi2(*minimum.point)))
+    rivals = [one for one in others if one.height < best.height + RULED_OUT]
+    candidates = [(one.point, one.height) for one in rivals]
+    if len(scales) > 1:  # each point of the valley is judged with its own covariance
+        near = best.chi2(floor, scales) < best.height + 4 * RULED_OUT
+        for point in zip(floor[near].tolist(), scales[near].tolist(), strict=True):
+            candidates.append((point, float(Chi2(problem, *point)(*point))))
+    reach = [
+        np.abs(np.subtract(point, best.point)) / math.sqrt(max(height - best.height, 1))
+        for point, height in candidates
+        if height < best.height + RULED_OUT
+    ]
+    return Search(best, rivals, np.max([np.zeros(2), *reach], axis=0))
+
+
+def _valley_floor(chi2: Array, alphas: Array) -> Array:
+    """Return each row's best alphas, from a parabola: the valley is narrower than the grid."""
+    rows, middle = np.arange(len(chi2)), chi2.argmin(axis=1).clip(1, len(alphas) - 2)
+    left, centre, right = (chi2[rows, middle + step] for step in (-1, 0, 1))
+    slope, bend = (right - left) / 2, left + right - 2 * centre
+    usable = (bend > 0) & (np.maximum(left, right) < UNPHYSICAL)
+    step = np.divide(-slope, bend, out=np.zeros(len(rows)), where=usable).clip(-0.99, 0.99)
+    return alphas[middle] + step * (alphas[1] - alphas[0])
+
+
+def _settle(problem: Problem, point: tuple[float, float], alphas: Limits, scale: Limits) -> Minimum:
+    """Fit, take the covariance at the result, and repeat."""
+    chi2 = Chi2(problem, *point)
     for _ in range(ROUNDS):
         before = float(chi2(*point))
         minuit = _migrad(chi2, point, alphas, scale)
@@ -63,19 +110,7 @@ def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Minimum:
         chi2 = Chi2(problem, *point)
         if settled := before - minuit.fval < SETTLED:
             break
-    return Minimum(chi2, minuit, point, settled)
-
-
-def _lowest(chi2: Array, alphas: Array, scale: Array) -> tuple[float, float]:
-    """Return the grid's best point. The valley is narrow, so each row's comes from a parabola."""
-    rows, middle = np.arange(len(chi2)), chi2.argmin(axis=1).clip(1, chi2.shape[1] - 2)
-    left, centre, right = (chi2[rows, middle + step] for step in (-1, 0, 1))
-    slope, bend = (right - left) / 2, left + right - 2 * centre
-    usable = (bend > 0) & (np.maximum(left, right) < 1e20)
-    step = np.divide(-slope, bend, out=np.zeros(len(rows)), where=usable).clip(-0.99, 0.99)
-    row = np.argmin(centre + step * slope + step**2 * bend / 2)
-    start = alphas[row, middle[row]] + step[row] * (alphas[0, 1] - alphas[0, 0])
-    return float(start), float(scale[row, 0])
+    return Minimum(chi2, minuit, point, float(chi2(*point)), settled)
 
 
 def _migrad(chi2: Chi2, start: tuple[float, float], alphas: Limits, scale: Limits) -> Minuit:

@@ -13,7 +13,7 @@ from nnrw.fitting.chi2 import Chi2
 
 @dataclass(frozen=True)
 class Estimate:
-    """A parameter. Its errors by source add in quadrature to `error`, which is 0 if it was fixed."""
+    """A parameter. `errors` add in quadrature to `error`, which is 0 if it was fixed."""
 
     value: float
     error: float = 0.0
@@ -36,7 +36,8 @@ class Fit:
     chi2: float
     ndf: int
     histograms: dict[str, dict[str, Any]]
-    correlated: list[str]
+    correlated: dict[str, float]
+    """How far each correlated source has moved the data, in its standard deviations."""
     warnings: list[str]
     evaluations: int
     """How many predictions the fit asked for."""
@@ -98,6 +99,11 @@ class Fit:
             )
         chance = "" if self.p_value is None else f", p = {self.p_value:.2g}"
         lines.append(f"chi2 / ndf = {self.chi2:.1f} / {self.ndf}{chance}")
+        lines += [
+            f"    {source} has moved the data by {pull:+.1f} of its error"
+            for source, pull in self.correlated.items()
+            if abs(pull) > 1
+        ]
         if len(self.histograms) > 1:
             lines += [
                 f"    {part['chi2']:.1f} in {part['bins']} bins  {path}"

@@ -37,18 +37,30 @@ def on_minimum(
         trained = f"the edge of the trained range, {low:g} to {high:g}"
         if _at_limit(estimate.value, limits if estimate is estimates[0] else (low, high)):
             yield (
-                f"there is no minimum: the chi2 still falls at {label} = {estimate.value:.4g}, where "
-                f"the search stops at or past {trained}, so the values below are no measurement; "
+                f"there is no minimum: the chi2 still falls at {label} = {estimate.value:.4g}, "
+                f"where the search stops at or past {trained}, so this is no measurement; "
                 "train on wider variations"
             )
         elif low <= estimate.value <= high:
             yield f"{label} is within its error of {trained}, so that error is less reliable"
         else:
-            yield f"{label} is past {trained}, so the model is extrapolating; train on wider variations"
+            yield f"{label} is past {trained}, so it is extrapolated; train on wider variations"
     if not any(estimate.at_edge for estimate in estimates) and not is_covered(model, *best.point):
         yield "the best coupling is far outside the curves that the model was trained on"
     if not best.settled:
         yield "the minimum keeps moving when the covariance is taken there, so it is not reliable"
+
+
+def on_rivals(best: Minimum, rivals: list[Minimum]) -> Iterator[str]:
+    """Say if another coupling describes the data nearly as well."""
+    for rival in rivals:
+        if abs(np.log(rival.point[1] / best.point[1])) > 0.05:
+            yield (
+                "there is another minimum at alphaS(mZ) = {:.4f} and scale factor {:.2f}, ".format(
+                    *rival.point
+                )
+                + f"with chi2 = {rival.height:.1f}; the errors allow for it"
+            )
 
 
 def on_chi2(chi2: float, ndf: int) -> Iterator[str]:
@@ -56,9 +68,9 @@ def on_chi2(chi2: float, ndf: int) -> Iterator[str]:
     chance = p_value(chi2, ndf)
     if chance is not None and chance < HOPELESS:
         yield (
-            f"the model does not describe the data (chi2 = {chi2:.0f} for {ndf} degrees of freedom), "
-            "so the errors below understate the uncertainty; look at the best-fit plot, and check "
-            "the bin ranges and what the generator leaves out"
+            f"the model does not describe the data (chi2 = {chi2:.0f} for {ndf} degrees of "
+            "freedom), so the errors understate the uncertainty; look at the best-fit plot, and "
+            "check the bin ranges and what the generator leaves out"
         )
 
 
