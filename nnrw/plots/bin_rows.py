@@ -29,6 +29,8 @@ def _grid(
         panel.set_xlabel(labels.PARAMETERS[axis.parameter])
         if axis.parameter == "scale":
             panel.set_xscale("log", base=2)
+            if axis.values[-1] <= 8 * axis.values[0]:
+                panel.xaxis.set_major_locator(ticker.LogLocator(2, subs=(1, 1.5)))
             panel.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         else:
             panel.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 4, 5, 10]))
@@ -107,10 +109,12 @@ def bands_through_points(
             mean, spread = _pooled(ensembles[label], path, axis.parameter, scan)
             for index, panel in zip(bins, column, strict=True):
                 low, high = mean[:, index] - spread[:, index], mean[:, index] + spread[:, index]
-                look = {"color": colour, "zorder": 1.5 - order / 10}
-                fill = {"alpha": style.BAND_ALPHA, "linewidth": 0, "label": labels.short(label)}
-                panel.fill_between(scan, low, high, **fill, **look)
-                panel.plot(scan, mean[:, index], linewidth=1.2, **look)
+                look = {"color": colour, "label": labels.short(label)}
+                if order:  # as outlines, because the bands often coincide
+                    panel.plot(scan, low, "--", scan, high, "--", linewidth=1.1, **look)
+                else:
+                    panel.fill_between(scan, low, high, alpha=style.BAND_ALPHA, lw=0, **look)
+                    panel.plot(scan, mean[:, index], linewidth=1.2, color=colour)
         for is_control, colour in (False, "black"), (True, style.RED):
             names = [name for name in axis.names if (name in controls) == is_control]
             x = [axis.values[axis.names.index(name)] for name in names]

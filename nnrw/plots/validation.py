@@ -14,6 +14,7 @@ from nnrw.plots.bin_rows import bands_through_points, predicted_over_true
 from nnrw.plots.held_out import errors_by_variation, plane, pulls
 from nnrw.plots.style import save
 from nnrw.plots.variations import distributions, q_acc_curves
+from nnrw.validation.checks import Check
 from nnrw.validation.folds import axes
 from nnrw.validation.modes import MODES, PLOTTED
 from nnrw.validation.results import Validation
@@ -44,7 +45,7 @@ def figures(validation: Validation, plotted: int = PLOTTED) -> Iterator[Picture]
     """Draw the overviews, then the paper's figures for the `plotted` worst histograms."""
     verdict, summary = validation.verdict, validation.summary
     caption = "The error at each variation, from a model that never saw it."
-    figure = errors_by_variation(verdict.check, verdict.populated, validation.tolerance)
+    figure = errors_by_variation(_sharpest(validation), verdict.populated, validation.tolerance)
     yield Picture("errors", "", caption, figure)
     independent = {
         MODES[mode].title: check
@@ -55,7 +56,7 @@ def figures(validation: Validation, plotted: int = PLOTTED) -> Iterator[Picture]
         caption = "Pulls against truths with events of their own. A right band holds 68%."
         yield Picture("pulls", "", caption, pulls(independent, verdict.populated))
     caption = "The variations: q_acc is the varied coupling over the nominal one."
-    yield Picture("q_acc", "", caption, q_acc_curves(validation.ratios.couplings))
+    yield Picture("q_acc", "", caption, q_acc_curves(validation.model.couplings))
 
     histograms = summary["histograms"]
     worst_first = sorted(
@@ -70,14 +71,21 @@ def figures(validation: Validation, plotted: int = PLOTTED) -> Iterator[Picture]
             )
 
 
+def _sharpest(validation: Validation) -> Check:
+    """Leave closure out where there is more: its differences are mostly the runs' own noise."""
+    others = [check for mode, check in validation.deciding.items() if mode != "closure"]
+    return Check.joined(others) if others else validation.verdict.check
+
+
 def _of_histogram(validation: Validation, path: str) -> Iterator[tuple[str, str, Figure]]:
     verdict, ratios, model = validation.verdict, validation.ratios, validation.model
-    yield "distribution", "The histogram under some variations.", distributions(ratios, path)
+    figure = distributions(ratios.only(model.couplings.variations), path)
+    yield "distribution", "The histogram under some variations.", figure
 
     # Bins from end to end, and always the worst.
     where = model.bins.slices[path]
     usable = np.flatnonzero(verdict.populated[where])
-    worst = int(np.nan_to_num(verdict.errors[verdict.inner, where]).max(axis=0).argmax())
+    worst = int(np.nan_to_num(verdict.errors[:, where][verdict.inner]).max(axis=0).argmax())
     spaced = usable[np.linspace(0, len(usable) - 1, MAX_ROWS).round().astype(int)]
     spaced[np.abs(spaced - worst).argmin()] = worst
     bins = np.unique(spaced).tolist()
@@ -91,13 +99,11 @@ def _of_histogram(validation: Validation, path: str) -> Iterator[tuple[str, str,
     if along:
         caption = "Hidden variations of one parameter. The bars are the stated error."
         yield "held_out", caption, predicted_over_true(along, path, bins)
-    points = ratios.couplings.variations
-    off_axes = {
-        n for n in set(verdict.check.names) - on_axes if points[n].alphas_mz and points[n].scale
-    }
+    points, check = ratios.couplings.variations, _sharpest(validation)
+    off_axes = {n for n in set(check.names) - on_axes if points[n].alphas_mz and points[n].scale}
     if len(off_axes) >= MIN_OFF_AXIS:
         caption = "Hidden variations of both parameters, in the worst bin and the last."
-        yield "plane", caption, plane(verdict.check, path, sorted({worst, bins[-1]}))
+        yield "plane", caption, plane(check, path, sorted({worst, bins[-1]}))
     if on_axes:
         ensembles = {"all training points": [model], "random omission": validation.thinned}
         ensembles = {label: models for label, models in ensembles.items() if models}

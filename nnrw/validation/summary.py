@@ -112,7 +112,10 @@ def _variation(verdict: Verdict, name: str, rows: Mask, band: Array) -> Entry:
 
 
 def _histograms(verdict: Verdict) -> dict[str, Entry]:
-    check, inner = verdict.check, verdict.inner
+    check = verdict.check
+    # An independent truth's noise would drown the interpolation error.
+    shared = verdict.inner & ~check.independent
+    inner = shared if shared.any() else verdict.inner
     errors = _worst(np.abs(check.deviation[inner]), axis=0)
     stated = _worst(_relative(check, np.hypot(check.stated_error, check.truth_error))[inner], 0)
     return {
@@ -133,6 +136,8 @@ def _histograms(verdict: Verdict) -> dict[str, Entry]:
 def percent(share: float | None) -> str:
     if share is None:
         return "–"
+    if 0.99 < share < 1:  # never round up to all
+        return f"{int(1000 * share) / 10:g}%"
     return f"{100 * share:.0f}%" if share >= 0.1 else f"{max(100 * share, 1e-4):.2g}%"
 
 
@@ -169,12 +174,15 @@ def headline(summary: Entry) -> list[str]:
                 f"{100 * band['inside']:.0f} ± {100 * band['inside_error']:.0f}% of independent "
                 f"truths are inside the band, which is {band['finding']}"
             )
+        elif check["worst_error"] is None:
+            found = "no bin has enough events"
         else:
             found = (
-                f"the error is {percent(check['median_error'])} in the median and "
-                f"{percent(check['worst_error'])} at worst"
+                f"{percent(check['within_tolerance'])} of predictions are within "
+                f"{percent(summary['tolerance'])} (median error {percent(check['median_error'])}, "
+                f"worst {percent(check['worst_error'])})"
             )
         lines.append(f"{MODES[mode].title}: {found}")
-    if not calibrated:
-        lines.append("The band is untested: that takes 2 or more jobs, or a separate run")
+    if not calibrated and bins["trusted"] + bins["missed"]:
+        lines.append("The band is untested: that takes split jobs (2 or more), or a separate run")
     return lines

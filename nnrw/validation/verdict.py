@@ -17,7 +17,7 @@ SHARED_SIGMAS, INDEPENDENT_SIGMAS = 3.0, 4.0
 MISSED_SHARE = 0.01
 """Of the bins, above which a variation is outside the trusted range."""
 WIDE_BAND, WIDE_SHARE = 0.1, 0.1
-"""A variation lacks statistics if its relative band is wider than this in this share of the bins."""
+"""A variation lacks statistics if its relative band exceeds this in this share of the bins."""
 ONE_SIGMA = 0.6827
 CALIBRATED = (0.62, 0.75)
 

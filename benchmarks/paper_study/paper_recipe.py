@@ -1,0 +1,104 @@
+"""The paper's recipe on a stated part of its study. Trained networks are kept and reused."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnrw.networks import PaperNetworks
+from nnrw.validation.paper_folds import train_paper_folds
+
+THRUST_BINS = (0.585, 0.635, 0.885, 0.965, 0.975, 0.985, 0.995)
+"""A thrust value in each bin of figure 10."""
+SHOWN_BINS = (1, 6, 9, 14)
+"""A low and a high bin of t_lead, then N_em = 1 and 6: the four of figures 7 and 8."""
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How much of the study the paper's recipe runs. None stands for all."""
+
+    events: int = 10**6
+    toy_bins: tuple[int, ...] | None = None
+    axis_points: tuple[tuple[float, float], ...] | None = None
+    grid_points: tuple[tuple[float, float], ...] | None = None
+    trainings: int = 10
+    thrust_replicas: int = 20
+    max_steps: int = 10**6
+
+
+_AXIS_POINTS = (
+    *((0.118, s) for s in (0.25, 0.5, 2.0, 4.0)),
+    *((a, 1.0) for a in (0.108, 0.112, 0.122, 0.124)),
+)
+_GRID_POINTS = ((0.124, 0.25), (0.108, 4.0), (0.120, 0.5))
+EXTENTS = {
+    "quick": Extent(10**5, SHOWN_BINS, _AXIS_POINTS, _GRID_POINTS, 2, 4, 5000),
+    "subset": Extent(10**6, SHOWN_BINS, _AXIS_POINTS, _GRID_POINTS),
+    "full": Extent(),
+}
+
+
+@dataclass(frozen=True)
+class Trained:
+    networks: list[PaperNetworks]
+    report: str
+    cpu_seconds: float
+
+
+def left_out(ratios, points):
+    """Return the names of the variations at these (alphas_mz, scale), or all."""
+    return [
+        name
+        for name, variation in ratios.couplings.variations.items()
+        if points is None or (variation.alphas_mz, variation.scale) in points
+    ]
+
+
+def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=False):
+    """Train one batch with seed 1, or load it if `cache` has one of the same data and settings."""
+    ratio = np.concatenate([histogram.ratio for histogram in ratios.histograms.values()])
+    trained = np.isfinite(ratio).all(axis=1)
+    if bins is not None:
+        trained &= np.isin(np.arange(len(ratio)), bins)
+    settings = repr((folds, replicas, max_steps, inputs, smeared)).encode()
+    data = ratio[trained].round(7).tobytes() + ratios.couplings.q_acc.round(7).tobytes()
+    path = cache / f"{hashlib.sha256(settings + data).hexdigest()[:16]}.npz"
+    if not path.exists():
+        start = time.process_time()
+        networks, report = train_paper_folds(
+            ratios, folds, trained, replicas, 1, "cpu", inputs, max_steps, smeared
+        )
+        parts = [one.to_arrays() for one in networks]
+        arrays = {name: np.stack([part[name] for part in parts]) for name in parts[0]}
+        cache.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft.npz")
+        np.savez(draft, report=str(report), cpu_seconds=time.process_time() - start, **arrays)
+        draft.replace(path)
+    with np.load(path) as file:
+        arrays = dict(file)
+    report, cpu_seconds = str(arrays.pop("report")), float(arrays.pop("cpu_seconds"))
+    networks = [
+        PaperNetworks.from_arrays({name: array[fold] for name, array in arrays.items()})
+        for fold in range(len(folds))
+    ]
+    return Trained(networks, report, cpu_seconds)
+
+
+def leave_one_out(cache, ratios, points, extent, inputs=60):
+    """Section 4: no smearing, and a fresh set of trainings for each left-out variation."""
+    folds = [[name] for name in left_out(ratios, points)]
+    return train(cache, ratios, folds, extent.toy_bins, extent.trainings, extent.max_steps, inputs)
+
+
+def thrust_bins(ratios):
+    """Return the index of each of figure 10's bins."""
+    (histogram,) = ratios.histograms.values()
+    return (np.searchsorted(histogram.observable.binning.edges[0], THRUST_BINS) - 1).tolist()
+
+
+def thrust(cache, ratios, omissions, extent):
+    """Section 5, one smeared network a pass: on all of table 1, then on each random omission."""
+    folds = [[]] * len(omissions) + omissions
+    return train(cache, ratios, folds, thrust_bins(ratios), 1, extent.max_steps, smeared=True)

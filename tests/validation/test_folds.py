@@ -1,0 +1,37 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from nnrw_toy import paper
+
+from nnrw.toy_runs import Toy
+from nnrw.validation.folds import axes, extremes, random_omissions
+
+ALONE, GRID = Toy().couplings(), Toy(paper.GRID).couplings()
+
+
+def points(couplings, names):
+    return {(couplings.variations[n].alphas_mz, couplings.variations[n].scale) for n in names}
+
+
+def test_axes_hold_the_variations_of_one_parameter_in_order():
+    scale, alphas = axes(GRID)
+    assert (scale.parameter, scale.values) == ("scale", [0.25, 0.5, 1.5, 2, 4])
+    assert (alphas.parameter, len(alphas.values), alphas.nominal) == ("alphas_mz", 9, 0.118)
+
+
+def test_extremes_are_the_axis_ends_and_the_far_corners():
+    ends = {(0.118, 0.25), (0.118, 4), (0.108, 1), (0.124, 1)}
+    assert points(ALONE, extremes(ALONE)) == ends
+    assert points(GRID, extremes(GRID)) == ends | {(0.124, 0.25), (0.108, 4)}
+
+
+def test_the_end_next_to_the_nominal_is_not_extreme():
+    one_sided = Toy([(0.12, 1), (0.122, 1), (0.124, 1)]).couplings()
+    assert points(one_sided, extremes(one_sided)) == {(0.124, 1)}
+
+
+@given(omit=st.integers(1, 12), seed=st.integers(0, 1000))
+def test_omission_takes_as_many_of_each_kind_and_keeps_the_extremes(omit, seed):
+    for fold in random_omissions(ALONE, omit, 3, seed):
+        assert not extremes(ALONE) & set(fold)
+        counts = [len(set(fold) & set(axis.names)) for axis in axes(ALONE)]
+        assert counts == [min(omit, 9), min(omit, 7)]
