@@ -13,7 +13,6 @@ _HOMES = {
     "Toy": "toy_runs",
     "demo": "demonstration",
     "describe": "summaries",
-    "envelope": "files.bands_file",
     "fit": "fitting",
     "load": "model",
     "read_couplings": "files.couplings_file",

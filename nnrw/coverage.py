@@ -25,6 +25,7 @@ class Coverage:
         """The range of each parameter that was varied."""
         self.limits: dict[str, tuple[float, float]] = {}
         """The range in which it is accepted."""
+        free_form = any(variation.alphas_mz is None for variation in couplings.variations.values())
         for name in "alphas_mz", "scale":
             values = [getattr(point, name) for point in (couplings, *couplings.variations.values())]
             lowest, highest = min(filter(None, values)), max(filter(None, values))
@@ -32,6 +33,8 @@ class Coverage:
                 factor = (highest / lowest) ** PARAMETER_MARGIN
                 self.trained[name] = lowest, highest
                 self.limits[name] = lowest / factor, highest * factor
+            elif not free_form:  # the other parameter's curves look alike, but mislead
+                self.limits[name] = lowest, highest
 
     def excess(self, q_acc: Array) -> Array:
         """Return the mean square by which curves leave the envelope, in its half-widths.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.arrays import Array, Mask
 
 POOLS_PER_LEVEL = (2, 3, 5, 9, 32)
 WAVES = 80
@@ -23,7 +23,6 @@ FLOOR = -40.0
 """Of an anchor's exponent. Smaller numbers would be denormal, and slow."""
 
 # Training averages over priors, in which each unit's weight is Gaussian with a width from these.
-ROUGHNESS = (0.3, 1.0)
 CURVATURE = (0.03, 0.1, 0.3, 1.0, 3.0)
 ANCHOR_SIZE = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 
@@ -80,8 +79,8 @@ class Design(NamedTuple):
     """(priors, units): the width of each unit's weight, for an overall amplitude of 1."""
 
 
-def design_layer(q_acc: Array, emission_density: Array) -> Design:
-    """Lay out the units for these training curves."""
+def design_layer(q_acc: Array, emission_density: Array, on_the_fly: Mask) -> Design:
+    """Lay out the units for these training curves. A separate run's point is too noisy to anchor."""
     pooling, size, level = _pools(emission_density)
     metric = size * LEVEL_DECAY**level
     metric /= np.linalg.norm(metric)
@@ -96,12 +95,11 @@ def design_layer(q_acc: Array, emission_density: Array) -> Design:
     priors = [
         np.concatenate(
             [
-                size * roughness**level,
+                size,
                 np.full(WAVES, curvature * np.sqrt(2 / WAVES)),
-                np.full(len(q_acc), anchor_size),
+                np.where(on_the_fly, anchor_size, ANCHOR_SIZE[0]),
             ]
         )
-        for roughness in ROUGHNESS
         for curvature in CURVATURE
         for anchor_size in ANCHOR_SIZE
     ]

@@ -105,11 +105,10 @@ class Queries:
         ends = (values,) if type(values) is float else (np.min(values), np.max(values))
         for value in ends:
             if not low <= value <= high:
-                trained = "{:g} to {:g}".format(*self.coverage.trained[name])
-                raise NnrwError(
-                    f"{_LABELS[name]} = {value:g} is far outside the trained range, {trained}; "
-                    + _EXTRAPOLATE
-                )
+                cause = f"is new to the model, whose variations all have {low:g}"
+                if trained := self.coverage.trained.get(name):
+                    cause = "is far outside the trained range, {:g} to {:g}".format(*trained)
+                raise NnrwError(f"{_LABELS[name]} = {value:g} {cause}; {_EXTRAPOLATE}")
 
     def _check_envelope(self, curves: Array) -> None:
         excess = self.coverage.excess(curves)

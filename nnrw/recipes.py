@@ -26,7 +26,8 @@ def default_networks(
 ) -> DefaultNetworks:
     """Fit the output weights of every trained bin to its correlated replicas."""
     couplings = ratios.couplings
-    layer, priors = design_layer(couplings.q_acc, couplings.emission_density)
+    on_the_fly = np.array([source.stream > 0 for source in ratios.sources.values()])
+    layer, priors = design_layer(couplings.q_acc, couplings.emission_density, on_the_fly)
     run_variance = np.concatenate([bins.run_errors for bins in ratios.histograms.values()]) ** 2
     run_variance = np.nan_to_num(run_variance, posinf=0)
     solver = Readout(

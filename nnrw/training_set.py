@@ -33,8 +33,8 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
         check_couplings(run)
         own = run.couplings
         q_run = nominal.relative(own, run.name)
-        label = Path(run.name).name
-        label = run.name if label in variations or not label else label
+        label = Path(run.name).resolve().name
+        label += f" ({number})" if label in variations else ""
         if number:
             _check_is_new(run, runs[:number], q_run)
             variations[label] = Variation(q_run, own.alphas_mz, own.scale)

@@ -14,11 +14,13 @@ from nnrw.arrays import Array, Mask
 from nnrw.couplings import Couplings
 
 DENSITY_ITERATIONS = 20
-LINEAR_DIRECTIONS = 3
+MAX_SPREAD = 30
+EMISSIONS = 10
+"""A generous guess at the integral of rho."""
 
 
 def ratio_noise_factor(relative_variance: Array, exact: Mask, couplings: Couplings) -> Array:
-    """Return F (bins, variations, sources), where F F^T is the covariance of log <w_k>_b.
+    """Return F (bins, variations, variations), where F F^T is the covariance of log <w_k>_b.
 
     `relative_variance` is sumW2 / sumW² for (bins, streams). `exact` marks the bins that hold
     unweighted events, where it gives the variance of the ratio exactly.
@@ -30,11 +32,13 @@ def ratio_noise_factor(relative_variance: Array, exact: Mask, couplings: Couplin
     spread = np.nan_to_num(spread, posinf=0, neginf=0)
     if not exact.all():
         spread[~exact] = _without_weight_correlation(spread[~exact], couplings)
-    spread = np.maximum(spread, 0)
+    spread = np.clip(spread, 0, MAX_SPREAD)
     density = _fit_density(spread, excess**2, prior)
-    modelled = np.maximum(density @ (excess**2).T, 1e-300)
-    scale = np.sqrt(np.expm1(spread) * relative_variance[:, :1] / modelled)
-    return scale[:, :, None] * excess * np.sqrt(density)[:, None, :]
+    overlap = excess * density[:, None, :] @ excess.T
+    scale = np.sqrt(spread / np.maximum(np.diagonal(overlap, axis1=1, axis2=2), 1e-300))
+    covariance = np.expm1(overlap * scale[:, :, None] * scale[:, None, :])
+    covariance += np.eye(len(excess)) * (1e-10 * np.expm1(spread) + 1e-30)[:, None, :]
+    return np.linalg.cholesky(covariance) * np.sqrt(relative_variance[:, :1, None])
 
 
 def _fit_density(spread: Array, squares: Array, prior: Array) -> Array:
@@ -53,18 +57,15 @@ def _without_weight_correlation(spread: Array, couplings: Couplings) -> Array:
     """Keep the part that is quadratic in q - 1, erring on the wide side.
 
     With weighted events, or in a profile, sumW2 also moves linearly with the coupling. That says
-    how the entries' own weights correlate with the shower, and is no noise of the ratio.
+    how the entries' own weights correlate with the shower, and is no noise of the ratio. A ridge
+    fit with loose priors tells the two parts apart, each with a level and a tilt in mu².
     """
     excess, prior = couplings.q_acc - 1, couplings.emission_density
-    size = np.maximum(excess**2 @ prior, 1e-300)
-    if len(size) < 3 * LINEAR_DIRECTIONS:  # too few to tell the two parts apart
-        return np.max(np.abs(spread) / size, axis=1, keepdims=True) * size
-    weight = 1 / np.sqrt(size)
-    directions = np.linalg.svd(excess * np.sqrt(prior) * weight[:, None], full_matrices=False)[0]
-    upper = np.cumsum(prior)
-    quadratic = excess**2 @ np.stack([prior * upper, prior * (1 - upper)], axis=1)
-    design = np.hstack([directions[:, :LINEAR_DIRECTIONS], quadratic * weight[:, None]])
-    coefficients = spread * weight @ np.linalg.pinv(design, rcond=1e-6).T
-    linear = coefficients[:, :LINEAR_DIRECTIONS] @ design[:, :LINEAR_DIRECTIONS].T / weight
-    typical = np.median(np.abs(spread - linear) / size, axis=1, keepdims=True)
-    return np.maximum(spread - linear, 0.5 * typical * size)
+    shapes = np.stack([prior, 0.3 * prior * (2 * np.cumsum(prior) - prior - 1)], axis=1)
+    odd, even = excess @ shapes, excess**2 @ shapes * EMISSIONS
+    size = np.maximum(excess**2 @ prior, 1e-100)
+    covariance = odd @ odd.T + even @ even.T + np.diag((0.3 * size) ** 2 + 1e-14)
+    linear = spread @ np.linalg.solve(covariance, odd @ odd.T)
+    quadratic = spread - linear
+    typical = np.median(np.abs(quadratic) / size, axis=1, keepdims=True)
+    return np.maximum(quadratic, 0.5 * typical * size) + (linear / 2) ** 2

@@ -63,6 +63,8 @@ def test_the_band_holds_68_percent(truth, kind):
 def test_the_band_widens_where_training_says_nothing(toy_run, toy_model):
     ratios = read_ratios(toy_run)
     near = train_on(ratios.only(name for name in ratios.sources if "ASMZ=0.118" in name))
+    with pytest.raises(nnrw.NnrwError, match="whose variations all have"):
+        near.predict(0.11)
     ignorant, informed = near.predict(0.11, extrapolate=True), toy_model.predict(0.11)
     assert np.median(ignorant.error / informed.error) > 2
     assert np.all(np.abs(ignorant.value - informed.value) < 4 * ignorant.error)
@@ -93,7 +95,7 @@ def test_a_batch_is_its_points(toy_model, points):
 
 @pytest.fixture(scope="module")
 def paper_model(toy_run):
-    return nnrw.train(toy_run, recipe="paper", replicas=3, inputs=40, max_steps=3000)
+    return nnrw.train(toy_run, recipe="paper", replicas=3, inputs=40, max_steps=20_000)
 
 
 def test_the_paper_recipe_has_its_architecture_and_learns(paper_model, toy_model, tmp_path):

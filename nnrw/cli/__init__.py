@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
@@ -51,6 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("nnrw").addHandler(notes)
     try:
         args.command(args)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (NnrwError, OSError) as error:
         print(f"nnrw: error: {error}", file=sys.stderr)
         return 1

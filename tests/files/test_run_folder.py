@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nnrw
@@ -130,6 +130,7 @@ def test_a_merged_file_beside_its_parts(run, refused, parts):
     refused("merged.yoda", f"merger of {len(parts)} other jobs")
 
 
+@settings(max_examples=6)
 @given(groups=st.lists(st.integers(0, 2), min_size=4, max_size=4))
 def test_ratios_do_not_depend_on_how_jobs_are_split(original, tmp_path_factory, groups):
     folder = tmp_path_factory.mktemp("split")

@@ -1,6 +1,5 @@
 """Every ordinary kind of YODA object, from a run folder to bands, against an exact answer."""
 
-
 import numpy as np
 import pytest
 
