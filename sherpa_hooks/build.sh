@@ -7,10 +7,14 @@ sources=$(dirname "$0")
 headers=${1:?usage: build.sh SHERPA_PREFIX [HOOK...]}/include/SHERPA-MC
 shift
 [ $# -gt 0 ] || set -- NNRWCouplings NNRWRivet
+compiler=${CXX:-$(rivet-config --cxx)}
+if grep -q '^#define USING__MPI' "$headers/ATOOLS/Org/CXXFLAGS.H"; then
+  compiler=${MPICXX:-mpicxx} # Sherpa's headers then include mpi.h
+fi
 for hook; do
   rivet_flags=
   [ "$hook" = NNRWCouplings ] || rivet_flags=$(rivet-config --cppflags --libs)
   # The shower keeps its coupling and its settings private.
-  ${CXX:-$(rivet-config --cxx)} -std=c++17 -O2 -shared -fPIC -fno-access-control \
+  $compiler -std=c++17 -O2 -shared -fPIC -fno-access-control \
     -isystem "$headers" "$sources/$hook.cc" $rivet_flags -o "libSherpaUserhook$hook.so"
 done

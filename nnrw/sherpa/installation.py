@@ -49,7 +49,9 @@ class Installation:
 
 def tool_environment() -> dict[str, str]:
     """Return the environment with this Python's tools on the PATH, as if it were activated."""
-    return {**os.environ, "PATH": _prepend("PATH", [Path(sys.executable).parent])}
+    tools = Path(sys.executable).parent
+    missing = [] if str(tools) in os.get_exec_path() else [tools]
+    return {**os.environ, "PATH": _prepend("PATH", missing)}
 
 
 def find_installation(sherpa: PathLike | None = None) -> Installation:

@@ -47,8 +47,7 @@ def sherpa_task(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
-            preexec_fn=_die_with_parent(),
+            preexec_fn=_child_setup(),
         )
         try:
             events, sign_of_life, silence = 0, (0, 0), 0.0
@@ -114,9 +113,13 @@ def _failure(log: Path, what: str) -> NnrwError:
     return NnrwError(f"Sherpa {what}. The end of {log}:\n{tail(text)}")
 
 
-def _die_with_parent() -> Callable[[], object] | None:
-    """Return what a child must call so that not even `kill -9` of nnrw leaves it running."""
-    if sys.platform != "linux":
-        return None
-    prctl, pr_set_pdeathsig = ctypes.CDLL(None).prctl, 1
-    return lambda: prctl(pr_set_pdeathsig, signal.SIGKILL)
+def _child_setup() -> Callable[[], None]:
+    """Return what gives a child a process group to kill, and ends it even on `kill -9` of nnrw."""
+    libc, pr_set_pdeathsig = ctypes.CDLL(None), 1
+
+    def setup() -> None:
+        os.setpgid(0, 0)  # not a new session, which would escape `nice`
+        if sys.platform == "linux":
+            libc.prctl(pr_set_pdeathsig, signal.SIGKILL)
+
+    return setup

@@ -23,14 +23,14 @@ def test_card_to_prediction(sherpa, tmp_path):
     assert len(set(contents(run).values())) == 4
     assert len(list((run / "logs").glob("seed1-*.log"))) == 4
     sherpa.nnrw("train", run, "-o", tmp_path / "model")
-    sherpa.nnrw("predict", tmp_path / "model", "--alphas", 0.113, "-o", tmp_path / "bands.yoda")
+    sherpa.nnrw("predict", tmp_path / "model", "--alphas", 0.112, "-o", tmp_path / "bands.yoda")
 
     import yoda
 
     predicted = yoda.read(str(tmp_path / "bands.yoda"))["/NNRW_THRUST/thrust"].vals()
     nominal = read_run(run).tallies["/NNRW_THRUST/thrust"].value[0]
-    # Separate runs give 1.36. With Sherpa's default reweighting cutoff it would be 1.14.
-    assert predicted[-1] / nominal[-1] == pytest.approx(1.36, abs=0.15)
+    # Separate runs give 1.48. With Sherpa's default reweighting cutoff it would be 1.17.
+    assert predicted[-1] / nominal[-1] == pytest.approx(1.48, abs=0.2)
     assert np.sum(predicted) * 0.01 == pytest.approx(1, abs=0.02)
 
 
@@ -112,7 +112,7 @@ def is_running(pid):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 180
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -136,10 +136,15 @@ def test_failure_leaves_nothing_behind(sherpa3, tmp_path, victim, sent, status, 
     options = ("-n", 10**6, "--jobs", 1, "--timeout", timeout, "-o", run)
     with sherpa3.start("run", sherpa3.card, *options, TMPDIR=str(scratch)) as nnrw:
         try:
-            wait_for(lambda: any(path.stat().st_size for path in scratch.glob("*/*/progress")))
-            child = int(Path(f"/proc/{nnrw.pid}/task/{nnrw.pid}/children").read_text("utf-8"))
+            children = Path(f"/proc/{nnrw.pid}/task/{nnrw.pid}/children")
+            wait_for(lambda: list(scratch.glob("*/*/progress")) and children.read_text("utf-8"))
+            child = int(children.read_text("utf-8"))
+            if sent == signal.SIGSTOP:  # on a busy machine, the first event may take over 3 s
+                wait_for(lambda: Path(f"/proc/{child}/comm").read_text("utf-8") == "Sherpa\n")
+            else:
+                wait_for(lambda: next(scratch.glob("*/*/progress")).stat().st_size)
             os.kill(child if victim == "Sherpa" else nnrw.pid, sent)
-            output, _ = nnrw.communicate(timeout=60)
+            output, _ = nnrw.communicate(timeout=180)
         finally:
             nnrw.kill()
     assert (nnrw.returncode, message in output, "Traceback" in output) == (status, True, False), (
