@@ -1,11 +1,17 @@
 """A prediction: values with their errors, at one coupling or a batch of them."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from nnrw.arrays import Array
 from nnrw.bins import Bins
+
+
+@cache
+def _variance_weights(replicas: int) -> Array:
+    return np.full(replicas, 1 / (replicas - 1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +48,7 @@ class Bands:
     def ratio_error(self) -> Array:
         """The replicas' spread in the ratio: its Monte Carlo noise, and the model's ignorance."""
         deviations = self._deviations()
-        return np.sqrt(np.einsum("...rb,...rb->...b", deviations, deviations))
+        return np.sqrt(_variance_weights(deviations.shape[-2]) @ (deviations * deviations))
 
     @property
     def error(self) -> Array:
@@ -61,12 +67,11 @@ class Bands:
     def covariance(self) -> Array:
         """Return the replicas' covariance between bins, (..., bins, bins), without `stats`."""
         deviations = self._deviations() * self.bins.nominal
-        return deviations.swapaxes(-1, -2) @ deviations
+        return deviations.swapaxes(-1, -2) @ deviations / (deviations.shape[-2] - 1)
 
     def _deviations(self) -> Array:
         # About the central value, which is the replicas' own centre before the exponential.
-        replicas = self.ratios.shape[-2] - 1
-        return (self.ratios[..., 1:, :] - self.ratios[..., :1, :]) * (replicas - 1) ** -0.5
+        return self.ratios[..., 1:, :] - self.ratios[..., :1, :]
 
     def __repr__(self) -> str:
         points = f"{self.ratios.shape[0]} points, " if self.ratios.ndim > 2 else ""

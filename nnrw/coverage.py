@@ -1,5 +1,7 @@
 """Where training gives a model something to go on."""
 
+from typing import Any
+
 import numpy as np
 
 from nnrw.arrays import Array
@@ -35,6 +37,14 @@ class Coverage:
                 self.limits[name] = lowest / factor, highest * factor
             elif not free_form:  # the other parameter's curves look alike, but mislead
                 self.limits[name] = lowest, highest
+
+    def spans(self, alphas_mz: Any, scale: Any) -> bool:
+        """Whether each parameter lies within its trained range, where no curve is far outside."""
+        if len(self.trained) < 2:
+            return False
+        (low, high), (smallest, largest) = self.trained.values()
+        inside = (low <= alphas_mz) & (alphas_mz <= high) & (smallest <= scale) & (scale <= largest)
+        return inside if type(inside) is bool else bool(inside.all())
 
     def excess(self, q_acc: Array) -> Array:
         """Return the mean square by which curves leave the envelope, in its half-widths.

@@ -42,34 +42,37 @@ class HiddenLayer:
     sharpness: Array
 
     @cached_property
-    def _constants(self) -> tuple[Array, ...]:
+    def _wave_constants(self) -> tuple[Array, Array]:
+        return np.cos(self.phases), np.sin(self.phases)
+
+    @cached_property
+    def _anchor_constants(self) -> tuple[Array, Array, Array, Array]:
+        """Write -sharpness |pools * metric - centre|² as a polynomial in the pools."""
         height = -self.sharpness * (self.centres**2).sum(axis=0)
         slopes = 2 * self.sharpness * self.metric[:, None] * self.centres
-        at_nominal = np.exp(np.maximum(height, FLOOR))
-        return np.cos(self.phases), np.sin(self.phases), self.metric**2, slopes, height, at_nominal
+        curvature = -np.outer(self.metric**2, self.sharpness)
+        return height, slopes, curvature, np.exp(np.maximum(height, FLOOR))
 
     def _inputs(self, q_acc: Array) -> tuple[Array, Array, Array]:
-        _, _, squared_metric, slopes, height, _ = self._constants
-        pools = np.log1p((q_acc - 1) @ self.pooling)
-        radius = (pools * pools) @ squared_metric
-        exponent = pools @ slopes + height - radius[..., None] * self.sharpness
-        bumps = np.exp(np.maximum(exponent, FLOOR))
-        return pools, pools @ self.frequencies, bumps
+        # On one curve the time goes into calls, of which `dot` is the cheapest.
+        height, slopes, curvature, _ = self._anchor_constants
+        pools = np.log1p((q_acc - 1.0).dot(self.pooling))
+        exponent = pools.dot(slopes) + (pools * pools).dot(curvature) + height
+        return pools, pools.dot(self.frequencies), np.exp(np.maximum(exponent, FLOOR))
 
     def __call__(self, q_acc: Array) -> Array:
-        cosine, sine, _, _, _, bumps_at_nominal = self._constants
+        cosine, sine = self._wave_constants
         pools, angles, bumps = self._inputs(q_acc)
         waves = np.cos(angles + self.phases) - cosine + angles * sine
-        return np.concatenate([pools, waves, bumps - bumps_at_nominal], axis=-1)
+        return np.concatenate((pools, waves, bumps - self._anchor_constants[3]), -1)
 
     def jacobian(self, q_acc: Array) -> Array:
         """Return d unit / d q_acc, (..., points, units)."""
-        _, sine, squared_metric, slopes, _, _ = self._constants
+        sine, (_, slopes, curvature, _) = self._wave_constants[1], self._anchor_constants
         pools, angles, bumps = self._inputs(q_acc)
         d_pools = self.pooling * np.exp(-pools)[..., None, :]
         d_waves = self.frequencies * (sine - np.sin(angles + self.phases))[..., None, :]
-        d_exponent = slopes - 2 * (pools * squared_metric)[..., None] * self.sharpness
-        d_bumps = d_exponent * bumps[..., None, :]
+        d_bumps = (slopes + 2 * pools[..., None] * curvature) * bumps[..., None, :]
         return np.concatenate([d_pools, d_pools @ d_waves, d_pools @ d_bumps], axis=-1)
 
 
@@ -80,7 +83,7 @@ class Design(NamedTuple):
 
 
 def design_layer(q_acc: Array, emission_density: Array, on_the_fly: Mask) -> Design:
-    """Lay out the units for these training curves. A separate run's point is too noisy to anchor."""
+    """Lay out the units for these training curves. Separate runs are too noisy to anchor."""
     pooling, size, level = _pools(emission_density)
     metric = size * LEVEL_DECAY**level
     metric /= np.linalg.norm(metric)

@@ -107,7 +107,7 @@ class Model:
             blocks = (curves[first : first + BLOCK] for first in range(0, len(curves), BLOCK))
             return np.concatenate([self._ratios(network, block) for block in blocks])
         shift = network(curves)
-        return (1 + shift) / (1 + self.bins.area_shift(shift))
+        return (shift + 1.0) / (self.bins.area_shift(shift) + 1.0)
 
     def save(self, path: PathLike) -> None:
         """Write the model file."""

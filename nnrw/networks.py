@@ -20,10 +20,8 @@ class DefaultNetworks:
     """One shared hidden layer, and output weights for each bin and replica."""
 
     hidden: HiddenLayer
-    central_weights: Array
-    """(units, bins)."""
-    replica_weights: Array
-    """(units, replicas, bins)."""
+    weights: Array
+    """(units, 1 + replicas, bins) in single precision: the central network, then each replica."""
     logarithmic: Mask
     """Where the output is log <w>. Elsewhere it is <w> - 1, which may change sign."""
 
@@ -31,7 +29,15 @@ class DefaultNetworks:
 
     @property
     def replicas(self) -> int:
-        return self.replica_weights.shape[1]
+        return self.weights.shape[1] - 1
+
+    @cached_property
+    def _central_weights(self) -> Array:
+        return self.weights[:, 0].astype(float)  # minimisers take differences of central values
+
+    @cached_property
+    def _flat_weights(self) -> Array:
+        return self.weights.reshape(len(self.weights), -1)
 
     @cached_property
     def _all_logarithmic(self) -> bool:
@@ -39,42 +45,31 @@ class DefaultNetworks:
 
     def _link(self, output: Array) -> Array:
         if self._all_logarithmic:
-            return np.expm1(output, out=output)
+            return np.expm1(output)
         return np.expm1(output, out=output, where=self.logarithmic)
 
     def central(self, q_acc: Array) -> Array:
         """Return (..., bins)."""
-        return self._link((self.hidden(q_acc) @ self.central_weights).astype(float))
+        return self._link(self.hidden(q_acc).dot(self._central_weights))
 
     def ensemble(self, q_acc: Array) -> Array:
         """Return (..., 1 + replicas, bins): the central value, then each replica."""
-        units = self.hidden(q_acc).astype(np.float32)
-        output = np.empty((*units.shape[:-1], 1 + self.replicas, len(self.logarithmic)))
-        output[..., 0, :] = units @ self.central_weights
-        flat = self.replica_weights.reshape(len(self.replica_weights), -1)
-        output[..., 1:, :] = (units @ flat).reshape(*units.shape[:-1], self.replicas, -1)
-        return self._link(output)
+        output = self.hidden(q_acc).astype(np.float32).dot(self._flat_weights)
+        return self._link(output.astype(float).reshape(q_acc.shape[:-1] + self.weights.shape[1:]))
 
     def gradient(self, q_acc: Array) -> Array:
         """Return d central / d q_acc, (..., points, bins)."""
         slope = np.where(self.logarithmic, 1 + self.central(q_acc), 1)
-        return self.hidden.jacobian(q_acc) @ self.central_weights * slope[..., None, :]
+        return self.hidden.jacobian(q_acc) @ self._central_weights * slope[..., None, :]
 
     def to_arrays(self) -> Arrays:
         layer = {field.name: getattr(self.hidden, field.name) for field in _LAYER_FIELDS}
-        return {
-            **layer,
-            "central_weights": self.central_weights,
-            "replica_weights": self.replica_weights,
-            "logarithmic": self.logarithmic,
-        }
+        return {**layer, "weights": self.weights, "logarithmic": self.logarithmic}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "DefaultNetworks":
         hidden = HiddenLayer(*(arrays[field.name] for field in _LAYER_FIELDS))
-        return cls(
-            hidden, arrays["central_weights"], arrays["replica_weights"], arrays["logarithmic"]
-        )
+        return cls(hidden, arrays["weights"], arrays["logarithmic"])
 
 
 _LAYER_FIELDS = dataclasses.fields(HiddenLayer)

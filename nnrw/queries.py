@@ -11,6 +11,7 @@ from nnrw.couplings import Couplings
 from nnrw.coverage import Coverage
 from nnrw.errors import NnrwError
 from nnrw.running import Curves
+from nnrw.running.parameters import checked_alphas, checked_scale
 from nnrw.running.tables import AlphaS
 
 _LABELS = {"alphas_mz": "alphaS(mZ)", "scale": "the scale factor"}
@@ -50,16 +51,19 @@ class Queries:
         elif q_acc is not None:
             raise NnrwError("give alphas and scale, or q_acc, but not both")
         else:
-            alphas = self.couplings.alphas_mz if alphas is None else alphas
-            scale = self.couplings.scale if scale is None else scale
+            alphas = self.couplings.alphas_mz if alphas is None else checked_alphas(alphas)
+            scale = self.couplings.scale if scale is None else checked_scale(scale)
             curves = self.formula(cutoff_variation).q_acc(alphas, scale)
-            if not extrapolate:
-                self._check_range("alphas_mz", alphas)
-                self._check_range("scale", scale)
         if curves.ndim > 2 or not len(curves):
             raise NnrwError("a batch is a flat list of one or more points")
-        if not extrapolate:
-            self._check_envelope(curves)
+        if extrapolate:
+            return curves
+        if alphas is not None:
+            if self.coverage.spans(alphas, scale):
+                return curves
+            self._check_range("alphas_mz", alphas)
+            self._check_range("scale", scale)
+        self._check_envelope(curves)
         return curves
 
     def of_alphas(
@@ -102,8 +106,7 @@ class Queries:
 
     def _check_range(self, name: str, values: Any) -> None:
         low, high = self.coverage.limits.get(name, (0, np.inf))
-        ends = (values,) if type(values) is float else (np.min(values), np.max(values))
-        for value in ends:
+        for value in np.min(values), np.max(values):
             if not low <= value <= high:
                 cause = f"is new to the model, whose variations all have {low:g}"
                 if trained := self.coverage.trained.get(name):

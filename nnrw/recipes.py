@@ -34,8 +34,7 @@ def default_networks(
         layer(couplings.q_acc), priors, _noise_shape(ratios, run_variance[trained]),
         replicas, seed, device,
     )  # fmt: skip
-    central = np.zeros((priors.shape[1], len(trained)), np.float32)
-    weights = np.zeros((priors.shape[1], replicas, len(trained)), np.float32)
+    weights = np.zeros((priors.shape[1], 1 + replicas, len(trained)), np.float32)
     logarithmic = np.ones(len(trained), bool)
     with progress_bar(len(trained), "training", "bin") as bar:
         for where, ratio, noise in _chunks(ratios, Smearing(ratios, replicas, seed)):
@@ -49,10 +48,9 @@ def default_networks(
                 run_variance[columns] @ ratios.membership.T**2 / divisor**2, axis=1
             )
             if len(columns):
-                fitted = solver.fit(targets, noise / divisor[..., None], noise_size)
-                central[:, columns], weights[:, :, columns] = fitted
+                weights[..., columns] = solver.fit(targets, noise / divisor[..., None], noise_size)
             bar.update(where.stop - where.start)
-    return DefaultNetworks(layer, central, weights, logarithmic)
+    return DefaultNetworks(layer, weights, logarithmic)
 
 
 def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:

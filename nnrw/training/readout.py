@@ -57,8 +57,8 @@ class Readout:
     def _tensor(self, array: Array) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=self.device)
 
-    def fit(self, targets: Array, smearing: Array, noise_size: Array) -> tuple[Array, Array]:
-        """Return the central weights (units, bins) and each replica's (units, replicas, bins).
+    def fit(self, targets: Array, smearing: Array, noise_size: Array) -> Array:
+        """Return the weights (units, 1 + replicas, bins): the posterior mean, then each replica.
 
         `targets` is (bins, K) and `smearing` (bins, K, replicas). A bin's independent noise is its
         `noise_size` times the shape.
@@ -81,7 +81,7 @@ class Readout:
             residual = (smeared[bins, replicas] - start @ self.units.T) @ self.basis[prior].T
             weights[bins, replicas] = start + residual * trust[prior, bins] @ self.to_weights[prior]
         weights += central[:, None] - weights.mean(1, keepdim=True)
-        return central.T.float().cpu().numpy(), weights.permute(2, 1, 0).float().cpu().numpy()
+        return torch.cat([central[:, None], weights], 1).float().permute(2, 1, 0).cpu().numpy()
 
     def _evidence(self, rotated: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return per prior and bin: the amplitude, the signal's share of each mode, the weight."""
