@@ -33,7 +33,8 @@ def slices(model: KFactorModel, points: Array | None = None) -> Figure:
         name for name, column in zip(model.inputs, shown.T, strict=True) if column.min() > 0
     ]
     log = model.input_scaling.log or scale_like_inputs(table)
-    fits = fit_baselines(table, [name for name in log if name in positive])
+    log = [name for name in log if name in positive]
+    fits = fit_baselines(table, log)
 
     for axes, (title, members) in zip(grid.flat, kept.items(), strict=False):
         own = shown[members][np.argsort(shown[members, along])]
@@ -47,7 +48,7 @@ def slices(model: KFactorModel, points: Array | None = None) -> Figure:
         axes.tick_params(labelbottom=True)
     for axes in grid.flat[len(kept) :]:
         axes.remove()
-    if model.input_scaling.logarithmic[along]:
+    if model.inputs[along] in log:
         grid[0, 0].set_xscale("log")
         style.plain_log_ticks(grid[0, 0].xaxis)
     omitted = f" (first {len(kept)} of {len(groups)} slices)" if len(kept) < len(groups) else ""
