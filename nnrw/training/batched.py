@@ -1,4 +1,4 @@
-"""The forward and backward pass of many small smooth networks, each a row of one parameter matrix."""
+"""Forward and backward passes of many small smooth networks, one per row of parameters."""
 
 from collections.abc import Sequence
 
