@@ -46,5 +46,11 @@ check: env
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: env
-	$(BIN)/python -m benchmarks.speed
+# Apprentice is a baseline and no dependency, so it stays out of the environment.
+.peers/.installed: | .conda/.installed
+	$(BIN)/python $(PIP_INSTALL) --upgrade --target .peers --no-deps pyapprentice==1.1.0 \
+	  scikit-learn h5py joblib threadpoolctl narwhals cloudpickle
+	touch $@
+
+bench: env .peers/.installed
+	PYTHONPATH=.peers $(BIN)/python -m benchmarks.speed $(BENCH_ARGS)
