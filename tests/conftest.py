@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,7 @@ TOOLS = {
     "snakemake": importable(
         "snakemake", "snakemake_executor_plugin_slurm", "snakemake_executor_plugin_htcondor"
     ),
+    "chromium": lambda: shutil.which("chromium"),
     "build": importable("build", "hatchling"),
 }
 
