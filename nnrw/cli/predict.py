@@ -26,6 +26,8 @@ MAX_POINTS = 10_000
 
 def _values(text: str, spacing: Callable[..., Any]) -> list[float]:
     """Read a number, a list such as 0.5,1,2, or a range such as 0.116:0.120."""
+    if text.startswith("0,"):
+        raise argparse.ArgumentTypeError(f"{text}: a comma separates values; use a decimal point")
     try:
         if ":" not in text:
             return [float(part) for part in text.split(",")]

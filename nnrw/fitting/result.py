@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from scipy.special import chdtrc
@@ -70,13 +71,17 @@ class Fit:
         }
 
     def save(self, folder: PathLike) -> None:
-        """Write `fit.json` and the plots."""
+        """Write `fit.json` and the plots, in place of an earlier fit's."""
         from nnrw.plots.fit import save_fit_plots  # matplotlib is slow to import
 
+        earlier = _earlier_plots(Path(folder))
         with filling(folder) as draft:
-            text = json.dumps(self.to_mapping(), indent=2)
-            (draft / "fit.json").write_text(text + "\n", encoding="utf-8")
             save_fit_plots(self, draft)
+            plots = sorted(path.name for path in draft.iterdir())
+            text = json.dumps({**self.to_mapping(), "plots": plots}, indent=2)
+            (draft / "fit.json").write_text(text + "\n", encoding="utf-8")
+        for name in earlier.difference(plots):
+            Path(folder, name).unlink(missing_ok=True)
 
     def __repr__(self) -> str:
         alphas, digits = self.alphas_mz, decimals(self.alphas_mz.error)
@@ -110,6 +115,15 @@ class Fit:
                 for path, part in self.histograms.items()
             ]
         return "\n".join(lines)
+
+
+def _earlier_plots(folder: Path) -> set[str]:
+    """Return the plots that the folder's `fit.json` lists as its own."""
+    try:
+        listed = json.loads((folder / "fit.json").read_text(encoding="utf-8"))["plots"]
+        return {path.name for path in folder.iterdir() if path.name in listed}
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
 
 
 def p_value(chi2: float, ndf: int) -> float | None:
