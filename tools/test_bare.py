@@ -45,9 +45,11 @@ def link_dependencies(packages: Path) -> None:
     dependencies("nnrw", frozenset({"test"}), needed)
     for name, _ in needed:
         distribution = importlib.metadata.distribution(name)
-        for top in {file.parts[0] for file in distribution.files or []} - {"..", "__pycache__"}:
-            if not (packages / top).is_symlink():
-                (packages / top).symlink_to(str(distribution.locate_file(top)))
+        source = Path(str(distribution.locate_file("")))
+        tops = {file.parts[0] for file in distribution.files or []} - {"..", "__pycache__"}
+        for path in [*(source / top for top in tops), *source.glob(f"{name}-*.egg-info")]:
+            if not (packages / path.name).is_symlink():
+                (packages / path.name).symlink_to(path)
 
 
 def main(folder: Path, options: list[str]) -> None:
