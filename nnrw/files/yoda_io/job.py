@@ -73,11 +73,11 @@ class _Reader:
 
     def parse(self, path: str) -> tuple[list[Any], Binning]:
         items = self.file.objects(self.names(path))
-        binning = objects.binning_of(items[0])
-        for item, name in zip(items, self.names(path), strict=True):
-            if item.type() != items[0].type() or not binning.matches(objects.binning_of(item)):
+        layouts = list(map(objects.layout_of, items))
+        for layout, name in zip(layouts, self.names(path), strict=True):
+            if layout != layouts[0]:
                 raise NnrwError(f"{self.file.path}: {name} has other bins than the nominal")
-        return items, binning
+        return items, objects.binning_of(items[0])
 
     def _events(self) -> Count | None:
         path = next(filter(self.has, (RAW + EVENT_COUNT, EVENT_COUNT)), None)

@@ -52,6 +52,13 @@ def binning_of(item: Any) -> Binning:
     return binning
 
 
+def layout_of(item: Any) -> tuple[Any, ...]:
+    """Return the type and the numbers of bins, which YODA gives far faster than the edges."""
+    if is_scatter(item):
+        return item.type(), item.numPoints()
+    return item.type(), item.shape() if hasattr(item, "shape") else None
+
+
 def sums_of(items: list[Any], binning: Binning) -> tuple[Array, Array, Array]:
     """Return sumW, sumW2 and numEntries, each (items, slots), of histograms or profiles."""
     content = np.array([item.serializeContent() for item in items])
