@@ -4,7 +4,7 @@
 
 The default model always does the whole study. The extent is how much the paper's recipe does:
   quick   100,000 events and 5,000 Adam steps: shows that everything runs, and measures nothing
-  subset  to the letter, on 4 of the 16 toy bins, with 8 of 20 and 3 of 59 points left out
+  subset  to the letter, on the bins and left-out points in docs/paper-comparison.md
   full    to the letter on everything, which takes CPU hours
 Its networks are kept in DIR/networks, and a second call trains only what is missing.
 """

@@ -16,26 +16,35 @@ SHOWN_BINS = (1, 6, 9, 14)
 
 
 @dataclass(frozen=True)
-class Extent:
-    """How much of the study the paper's recipe runs. None stands for all."""
+class Part:
+    """The toy bins that get networks, and the (alphas_mz, scale) left out in turn. None is all."""
 
+    bins: tuple[int, ...] | None = None
+    points: tuple[tuple[float, float], ...] | None = None
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How much of the study the paper's recipe runs."""
+
+    one_parameter: Part = Part()
+    fewer_inputs: Part = Part()
+    grid: Part = Part()
     events: int = 10**6
-    toy_bins: tuple[int, ...] | None = None
-    axis_points: tuple[tuple[float, float], ...] | None = None
-    grid_points: tuple[tuple[float, float], ...] | None = None
     trainings: int = 10
     thrust_replicas: int = 20
     max_steps: int = 10**6
 
 
-_AXIS_POINTS = (
-    *((0.118, s) for s in (0.25, 0.5, 2.0, 4.0)),
-    *((a, 1.0) for a in (0.108, 0.112, 0.122, 0.124)),
+_SCALES = tuple((0.118, s) for s in (0.25, 0.5, 2.0, 4.0))
+_SUBSET = (
+    Part(SHOWN_BINS, (*_SCALES, *((a, 1.0) for a in (0.108, 0.112, 0.122, 0.124)))),
+    Part((1, 9), ((0.118, 0.25), (0.118, 0.5), (0.118, 4.0), (0.122, 1.0))),
+    Part((9,), ((0.124, 0.25), (0.108, 4.0), (0.120, 0.5))),
 )
-_GRID_POINTS = ((0.124, 0.25), (0.108, 4.0), (0.120, 0.5))
 EXTENTS = {
-    "quick": Extent(10**5, SHOWN_BINS, _AXIS_POINTS, _GRID_POINTS, 2, 4, 5000),
-    "subset": Extent(10**6, SHOWN_BINS, _AXIS_POINTS, _GRID_POINTS),
+    "quick": Extent(*_SUBSET, events=10**5, trainings=2, thrust_replicas=4, max_steps=5000),
+    "subset": Extent(*_SUBSET),
     "full": Extent(),
 }
 
@@ -86,10 +95,10 @@ def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=Fa
     return Trained(networks, report, cpu_seconds)
 
 
-def leave_one_out(cache, ratios, points, extent, inputs=60):
+def leave_one_out(cache, ratios, part, extent, inputs=60):
     """Section 4: no smearing, and a fresh set of trainings for each left-out variation."""
-    folds = [[name] for name in left_out(ratios, points)]
-    return train(cache, ratios, folds, extent.toy_bins, extent.trainings, extent.max_steps, inputs)
+    folds = [[name] for name in left_out(ratios, part.points)]
+    return train(cache, ratios, folds, part.bins, extent.trainings, extent.max_steps, inputs)
 
 
 def thrust_bins(ratios):

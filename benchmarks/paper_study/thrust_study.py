@@ -32,7 +32,12 @@ def thrust(folder, run, extent):
         raise NnrwError(f"{run}: lacks some of the paper's table 1; use the card thrust-paper")
     aleph = rivet_reference([THRUST])[THRUST]
     data = "ALEPH", aleph.value, aleph.total_error
-    save(distributions(ratios, THRUST, data), folder / "figure9")
+    figure = distributions(ratios, THRUST, data)
+    figure.axes[0].set(
+        title="Sherpa, parton level", ylabel=r"$1/\sigma\;\mathrm{d}\sigma/\mathrm{d}T$"
+    )
+    figure.axes[-1].set_xlabel("Thrust $T$")
+    save(figure, folder / "figure9")
 
     passes = extent.thrust_replicas
     omissions = random_omissions(ratios.couplings, OMIT, passes, seed=1)

@@ -7,7 +7,7 @@ import numpy as np
 from nnrw_toy import paper
 
 from benchmarks.paper_study import paper_recipe
-from benchmarks.paper_study.paper_recipe import SHOWN_BINS
+from benchmarks.paper_study.paper_recipe import SHOWN_BINS, Part
 from benchmarks.paper_study.polynomial import axis_polynomial
 from nnrw.model import Model
 from nnrw.plots.bin_rows import predicted_over_true
@@ -47,14 +47,14 @@ def targets(events, seed):
     }
 
 
-def paper_check(cache, ratios, points, extent, inputs=60):
+def paper_check(cache, ratios, part, extent, inputs=60):
     """Leave one out with the paper's recipe. Bins outside the extent are NaN."""
-    trained = paper_recipe.leave_one_out(cache, ratios, points, extent, inputs)
+    trained = paper_recipe.leave_one_out(cache, ratios, part, extent, inputs)
     truths = Truths(ratios, extremes(ratios.couplings))
     check = Check.joined(
         truths.check(Model(truths.bins, ratios.couplings, networks, {}), [name])
         for name, networks in zip(
-            paper_recipe.left_out(ratios, points), trained.networks, strict=True
+            paper_recipe.left_out(ratios, part.points), trained.networks, strict=True
         )
     )
     predicted = np.where(trained.networks[0].trained, check.predicted, np.nan)
@@ -88,7 +88,9 @@ def polynomial_check(ratios, like):
     return dataclasses.replace(like, predicted=np.array(predicted), band=0 * like.band)
 
 
-def shown(path, bins):
+def shown(path, part):
+    """Return a histogram's bins that figures 7 and 8 show, as far as `part` has them."""
+    bins = [index for index in SHOWN_BINS if part.bins is None or index in part.bins]
     return [index - BINS[path].start for index in bins if index in BINS[path]]
 
 
@@ -97,28 +99,32 @@ def one_parameter(folder, extent):
     run = Toy().run(extent.events, seed=1)
     ratios, validation = read_ratios(run), validate(run, modes=["leave-one-out", "split"])
     default = validation.checks["leave-one-out"]
+    parts = {60: extent.one_parameter, 40: extent.fewer_inputs, 5: extent.fewer_inputs}
     papers = {
-        inputs: paper_check(folder / "networks", ratios, extent.axis_points, extent, inputs)
-        for inputs in (60, 40, 5)
+        inputs: paper_check(folder / "networks", ratios, part, extent, inputs)
+        for inputs, part in parts.items()
     }
     like = papers[60][0]
     save(q_acc_curves(ratios.couplings), folder / "figure2")
     for (first, second, letter), path in zip([(3, 4, "a"), (5, 6, "b")], BINS, strict=True):
-        save(distributions(ratios, path), folder / f"figure{first}")
+        figure = distributions(ratios, path)
+        figure.axes[0].set(title="Toy shower", ylabel="Probability density")
+        save(figure, folder / f"figure{first}")
         both = {"default": default, "paper's recipe": like}
         save(predicted_over_true(both, path, range(8)), folder / f"figure{second}")
         by_inputs = {f"{inputs} inputs": check for inputs, (check, _) in papers.items()}
-        figure = predicted_over_true(by_inputs, path, shown(path, SHOWN_BINS), limit=0.1)
+        figure = predicted_over_true(by_inputs, path, shown(path, extent.fewer_inputs), limit=0.1)
         save(figure, folder / f"figure8{letter}")
     halves = {"Toy shower, split jobs": validation.checks["split"]}
     save(pulls(halves, validation.verdict.populated), folder / "pulls")
     return {
-        **{
-            f"paper's recipe, {inputs} inputs": row(check, like, LOWEST_SCALE, trained)
-            for inputs, (check, trained) in papers.items()
-        },
+        "paper's recipe": row(like, like, LOWEST_SCALE, papers[60][1]),
         "default": row(default, like, LOWEST_SCALE),
         "polynomial": row(polynomial_check(ratios, default), like, LOWEST_SCALE),
+        **{
+            f"figure 8, {inputs} inputs": row(check, papers[5][0], LOWEST_SCALE, trained)
+            for inputs, (check, trained) in papers.items()
+        },
     }
 
 
@@ -126,10 +132,11 @@ def two_parameters(folder, extent):
     """Figure 7."""
     run = Toy(paper.GRID).run(extent.events, seed=1)
     default = validate(run, modes="leave-one-out").checks["leave-one-out"]
-    check, trained = paper_check(folder / "networks", read_ratios(run), extent.grid_points, extent)
+    check, trained = paper_check(folder / "networks", read_ratios(run), extent.grid, extent)
     for letter, path in zip("ab", BINS, strict=True):
-        save(plane(default, path, shown(path, SHOWN_BINS)), folder / f"figure7{letter}")
-        save(plane(check, path, shown(path, SHOWN_BINS), 0.02), folder / f"figure7{letter}_paper")
+        save(plane(default, path, shown(path, Part())), folder / f"figure7{letter}")
+        if bins := shown(path, extent.grid):
+            save(plane(check, path, bins, limit=0.02), folder / f"figure7{letter}_paper")
     return {
         "paper's recipe": row(check, check, CORNER, trained),
         "default": row(default, check, CORNER),

@@ -22,8 +22,16 @@ def short(text: str, length: int = 48) -> str:
 
 
 def x_label(observable: Observable) -> str:
+    return _axis_label(observable, "XLabel") or short(observable.path.rsplit("/", 1)[-1])
+
+
+def y_label(observable: Observable) -> str:
+    return _axis_label(observable, "YLabel") or "Value"
+
+
+def _axis_label(observable: Observable, key: str) -> str:
     """Rivet's axis labels are TeX, of which matplotlib knows a part. The rest stays as written."""
-    label = str(observable.annotations.get("XLabel", ""))
+    label = str(observable.annotations.get(key, ""))
     if len(label) > 80:
         return short(label)
     try:
@@ -32,7 +40,7 @@ def x_label(observable: Observable) -> str:
             MathTextParser("path").parse(label)
     except (ValueError, RecursionError):
         return short(label)
-    return label or short(observable.path.rsplit("/", 1)[-1])
+    return label
 
 
 def bin_label(observable: Observable, index: int) -> str:

@@ -104,7 +104,8 @@ def distributions(
     filled = bins.nominal[np.isfinite(bins.nominal) & (bins.nominal != 0)]
     if len(filled) and filled.min() > 0 and filled.max() > 30 * filled.min():
         top.set_yscale("log")
-    top.set(title=labels.short(path), ylabel="Value", xscale="log" if log_x else "linear")
+    top.set(title=labels.short(path), ylabel=labels.y_label(observable))
+    top.set_xscale("log" if log_x else "linear")
     lower[-1].set(xlabel=labels.x_label(observable) if plain else "Bin", xlim=edges[[0, -1]])
     handles, texts = top.get_legend_handles_labels()
     figure.legend([*handles, error], [*texts, "nominal's\nMC error"], loc="outside right upper")
