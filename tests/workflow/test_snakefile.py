@@ -68,7 +68,7 @@ def kill_seed_2(process):
                 if child.name() == "Sherpa" and child.cwd().endswith("seed2-001"):
                     child.parent().kill()
                     return
-        time.sleep(0.05)
+        time.sleep(0.1)
 
 
 def jobs(folder):
@@ -82,6 +82,7 @@ def test_a_killed_job_is_retried_and_finished_jobs_are_kept(folder, cli, monkeyp
     write_card(folder)
     select = r"--select 'thrus\w{1}'"
     configure(folder, card=CARD, seeds=2, events_per_seed="1e3", train_options=select)
+    configure(folder, validate_options=["--plots", 0, "--replicas", 4])
     printed = snakemake(folder, meanwhile=kill_seed_2)
     assert printed.count("rule prepare:") == 1
     assert printed.count("Trying to restart job") == 1
