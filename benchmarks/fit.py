@@ -75,7 +75,7 @@ def closure(model: nnrw.Model, reruns: list[Path]) -> None:
 
 def sherpa_seconds_per_event() -> float:
     """Time two plain runs of the `thrust` card, so that the start-up cancels."""
-    seconds, sizes = [], (1_000, 11_000)
+    seconds, sizes = [], (1_000, 6_000)
     with tempfile.TemporaryDirectory() as folder:
         setup = Setup("thrust", variations="none")
         prepare(setup, folder)

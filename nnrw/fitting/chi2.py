@@ -47,6 +47,7 @@ class Chi2:
         problem.evaluations += 1
         value, stats, replicas = self.bands.value, self.bands.stats, self.bands.replicas
         deviations = (replicas - value).T / np.sqrt(len(replicas) - 1)
+        self._deviations = deviations[problem.index]
         self._terms = [
             one.terms(value[one.index], stats[one.index], deviations[one.index])
             for one in problem.comparisons
@@ -58,7 +59,7 @@ class Chi2:
                     shift
                 )
         # 20 replicas show chance correlations, which a chi2 in many bins would take for real.
-        noise = _share_of_noise(deviations[problem.index])
+        noise = _share_of_noise(self._deviations)
         columns = np.hstack(
             [s * np.sqrt(1 - noise) if name == MODEL else s for name, s in self._shifts.items()]
         )
@@ -70,6 +71,7 @@ class Chi2:
             raise NnrwError(
                 "the covariance is singular: some bins have no error that is theirs alone"
             ) from None
+        self.log_determinant = 2 * float(np.log(self._root.diagonal()).sum())
         self.residual = np.concatenate([terms.residual for terms in self._terms])
         self._response = self._whiten(block_diag(*(terms.response for terms in self._terms)))
         self._target = self._whiten(self.residual) + self._response @ value[problem.index]
@@ -84,6 +86,10 @@ class Chi2:
         """Return the chi2 of predictions (..., compared bins)."""
         pulls = self._target - central @ self._response.T
         return np.fmin((pulls * pulls).sum(axis=-1), UNPHYSICAL)
+
+    def noise_between(self, other: "Chi2") -> float:
+        """Return the chi2 that the model's noise alone puts between the two points."""
+        return float(np.sum((self._response @ (self._deviations - other._deviations)) ** 2))
 
     def by_histogram(self) -> list[float]:
         """Return each histogram's chi2 on its own, at the point of the covariance."""

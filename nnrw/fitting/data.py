@@ -45,6 +45,14 @@ def matched_data(
     """Read the data for the selected histograms, and mark the bins within the ranges."""
     own = {observable.path: observable for observable in model.bins.observables}
     paths = list(dict.fromkeys(p for pattern in select or [""] for p in _find(pattern, list(own))))
+    filled = np.nan_to_num(model.bins.nominal) != 0
+    # An analysis often books histograms for beam energies that the run never had.
+    if empty := [path for path in paths if not filled[model.bins.slices[path]].any()]:
+        unfilled = f"the model's run did not fill {empty[0]}{_and_more(len(empty))}"
+        if len(empty) == len(paths):
+            raise NnrwError(unfilled)
+        logging.getLogger("nnrw").warning("%s; the fit goes without", unfilled)
+        paths = [path for path in paths if filled[model.bins.slices[path]].any()]
     found, origin = _read(model, data, paths)
     if missing := [path for path in paths if path not in found]:
         absent = f"{origin}: has no data for {missing[0]}" + _and_more(len(missing))

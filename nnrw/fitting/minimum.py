@@ -76,16 +76,25 @@ def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Search:
         point = starts[0]
     found = [_settle(problem, start, alphas, scale) for start in starts]
     best, *others = sorted(found, key=lambda minimum: float(found[0].chi2(*minimum.point)))
-    rivals = [one for one in others if one.height < best.height + RULED_OUT]
-    candidates = [(one.point, one.height) for one in rivals]
-    if len(scales) > 1:  # each point of the valley is judged with its own covariance
+
+    def rise(own: Chi2, point: tuple[float, float]) -> float:
+        """Judge a point by its own covariance, with the likelihood's price for a wider one."""
+        price = max(own.log_determinant - best.chi2.log_determinant, 0)
+        gap, noise = max(float(own(*point)) + price - best.height, 0), own.noise_between(best.chi2)
+        # The model's noise differs between the points, so part of the gap is chance. This is the
+        # least significance, squared, over all true distances between the two predictions.
+        return gap - noise if gap >= 2 * noise else gap**2 / (4 * noise)
+
+    rivals = [one for one in others if rise(one.chi2, one.point) < RULED_OUT]
+    candidates = [(one.point, rise(one.chi2, one.point)) for one in rivals]
+    if len(scales) > 1:
         near = best.chi2(floor, scales) < best.height + 4 * RULED_OUT
         for point in zip(floor[near].tolist(), scales[near].tolist(), strict=True):
-            candidates.append((point, float(Chi2(problem, *point)(*point))))
+            candidates.append((point, rise(Chi2(problem, *point), point)))
     reach = [
-        np.abs(np.subtract(point, best.point)) / math.sqrt(max(height - best.height, 1))
+        np.abs(np.subtract(point, best.point)) / math.sqrt(max(height, 1))
         for point, height in candidates
-        if height < best.height + RULED_OUT
+        if height < RULED_OUT
     ]
     return Search(best, rivals, np.max([np.zeros(2), *reach], axis=0))
 

@@ -197,6 +197,15 @@ def test_bad_requests(toy_model, options, words):
         fit(toy_model, exact(toy_model), **options)
 
 
+def test_a_histogram_that_the_run_never_filled_is_left_out(toy_model, caplog):
+    data = exact(toy_model) | exact(toy_model, path=N_EM)
+    model = with_bins(toy_model, nominal=toy_model.bins.nominal * (np.arange(16) < 8))
+    assert list(quick_fit(model, data).histograms) == [T_LEAD]
+    assert "did not fill /NNRW_TOY/N_em" in caplog.text
+    with pytest.raises(NnrwError, match="did not fill"):
+        fit(model, data, select="N_em")
+
+
 def test_data_without_errors_is_refused(toy_model):
     with pytest.raises(NnrwError, match="has no errors"):
         fit(toy_model, exact(toy_model, sys=0))
