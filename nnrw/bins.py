@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrw.arrays import Array, Indices
+from nnrw.arrays import Array, Indices, Mask
 from nnrw.errors import NnrwError
 from nnrw.observables import Observable
 
@@ -57,6 +57,25 @@ class Bins:
             for observable, stop in zip(self.observables, stops, strict=True)
         }
 
+    @cached_property
+    def trained(self) -> Mask:
+        """Which bins have networks."""
+        return self.status <= Status.NEGATIVE
+
+    @cached_property
+    def _trained_count(self) -> int:
+        return int(self.trained.sum())
+
+    def widen(self, outputs: Array) -> Array:
+        """Take the networks' outputs (..., trained bins) to all bins, with 0 for the others."""
+        if outputs.shape[-1] != self._trained_count:
+            raise ValueError("the networks don't fit the bins")
+        if self._trained_count == len(self.nominal):
+            return outputs
+        full = np.zeros((*outputs.shape[:-1], len(self)))
+        full[..., self.trained] = outputs
+        return full
+
     def of(self, path: str) -> "Bins":
         """Return one observable's bins."""
         if path not in self.slices:
@@ -65,7 +84,7 @@ class Bins:
         return Bins([observable], *(getattr(self, name)[self.slices[path]] for name in self.ARRAYS))
 
     @cached_property
-    def _normalisation(self) -> tuple[Array, Indices, Indices] | None:
+    def _normalisation(self) -> tuple[Array, Indices, Mask, Indices] | None:
         if not self.area.any():
             return None
         starts = np.array([where.start for where in self.slices.values()])
@@ -86,8 +105,12 @@ class Bins:
     def report(self) -> list[str]:
         """Return a line for each kind of bin that is not plainly good, with a few examples."""
         lines = []
-        for status, text in STATUS_TEXT.items():
-            found = np.flatnonzero(self.status == status)
+        kinds = {text: self.status == status for status, text in STATUS_TEXT.items()}
+        kinds["given no error by the files (so the band is too narrow)"] = self.trained & (
+            self.stats == 0
+        )
+        for text, mask in kinds.items():
+            found = np.flatnonzero(mask)
             if len(found):
                 examples = [self.name(index) for index in found[:3]] + ["..."] * (len(found) > 3)
                 count = "1 bin is" if len(found) == 1 else f"{len(found)} bins are"

@@ -74,7 +74,8 @@ class Model:
     def gradient(self, q_acc: ArrayLike) -> Array:
         """Return d central value / d q_acc, (..., bins, points), exactly."""
         curves = np.asarray(q_acc, float)
-        shift, slope = self.networks.central(curves)[..., None, :], self.networks.gradient(curves)
+        shift = self.bins.widen(self.networks.central(curves))[..., None, :]
+        slope = self.bins.widen(self.networks.gradient(curves))
         area = 1 + self.bins.area_shift(shift)
         quotient = (slope - (1 + shift) / area * self.bins.area_shift(slope)) / area
         return (quotient * self.bins.nominal).swapaxes(-1, -2)
@@ -106,7 +107,7 @@ class Model:
         if curves.ndim > 1 and len(curves) > BLOCK:
             blocks = (curves[first : first + BLOCK] for first in range(0, len(curves), BLOCK))
             return np.concatenate([self._ratios(network, block) for block in blocks])
-        shift = network(curves)
+        shift = self.bins.widen(network(curves))
         return (shift + 1.0) / (self.bins.area_shift(shift) + 1.0)
 
     def save(self, path: PathLike) -> None:
@@ -128,7 +129,7 @@ class Model:
         couplings = couplings_from_mapping(header["couplings"])
         sizes = {len(arrays[name]) for name in Bins.ARRAYS}
         sizes.add(sum(observable.binning.size for observable in observables))
-        sizes.add(networks.ensemble(np.ones(len(couplings.mu2))).shape[-1])
+        sizes.add(bins.widen(networks.ensemble(np.ones(len(couplings.mu2)))).shape[-1])
         if len(sizes) > 1:
             raise ValueError("its arrays don't fit its histograms")
         return cls(bins, couplings, networks, header["provenance"])

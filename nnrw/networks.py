@@ -1,4 +1,4 @@
-"""The trained networks of all bins, evaluated without torch.
+"""The networks of all trained bins, evaluated without torch.
 
 Both kinds map curves (..., points) to `<w>_b - 1`, which keeps the nominal exact.
 """
@@ -77,19 +77,15 @@ _LAYER_FIELDS = dataclasses.fields(HiddenLayer)
 
 @dataclass(frozen=True, eq=False)
 class PaperNetworks:
-    """The paper's ReLU network for each replica of each trained bin. Their mean predicts."""
+    """The paper's ReLU network for each replica of each bin. Their mean predicts."""
 
     sampling: Array
     """(points, inputs): takes a curve to the network's own number of inputs."""
     perceptrons: Perceptrons
-    """Replica after replica, each with all its trained bins."""
-    trained: Mask
+    """Replica after replica, each with all its bins."""
+    replicas: int
 
     recipe = "paper"
-
-    @property
-    def replicas(self) -> int:
-        return len(self.perceptrons) // int(self.trained.sum())
 
     def central(self, q_acc: Array) -> Array:
         return self.ensemble(q_acc)[..., 0, :]
@@ -97,24 +93,21 @@ class PaperNetworks:
     def ensemble(self, q_acc: Array) -> Array:
         outputs = self.perceptrons(np.atleast_2d(q_acc @ self.sampling)).T - 1
         replicas = outputs.reshape(*q_acc.shape[:-1], self.replicas, -1)
-        return self._all_bins(np.concatenate([replicas.mean(-2, keepdims=True), replicas], -2))
+        return np.concatenate([replicas.mean(-2, keepdims=True), replicas], -2)
 
     def gradient(self, q_acc: Array) -> Array:
         slopes = self.perceptrons.input_gradient(np.atleast_2d(q_acc @ self.sampling))
         mean = slopes.reshape(self.replicas, -1, *slopes.shape[1:]).mean(0) @ self.sampling.T
-        return self._all_bins(np.moveaxis(mean, 0, -1).reshape(*q_acc.shape, -1))
-
-    def _all_bins(self, trained: Array) -> Array:
-        full = np.zeros((*trained.shape[:-1], len(self.trained)))
-        full[..., self.trained] = trained
-        return full
+        return np.moveaxis(mean, 0, -1).reshape(*q_acc.shape, -1)
 
     def to_arrays(self) -> Arrays:
-        return {"sampling": self.sampling, "trained": self.trained, **self.perceptrons.to_arrays()}
+        own = {"sampling": self.sampling, "replicas": np.array(self.replicas)}
+        return {**own, **self.perceptrons.to_arrays()}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PaperNetworks":
-        return cls(arrays["sampling"], Perceptrons.from_arrays(arrays, "relu"), arrays["trained"])
+        perceptrons = Perceptrons.from_arrays(arrays, "relu")
+        return cls(arrays["sampling"], perceptrons, int(arrays["replicas"]))
 
 
 Networks = DefaultNetworks | PaperNetworks

@@ -28,28 +28,20 @@ def default_networks(
     couplings = ratios.couplings
     on_the_fly = np.array([source.stream > 0 for source in ratios.sources.values()])
     layer, priors = design_layer(couplings.q_acc, couplings.emission_density, on_the_fly)
-    run_variance = np.concatenate([bins.run_errors for bins in ratios.histograms.values()]) ** 2
-    run_variance = np.nan_to_num(run_variance, posinf=0)
-    solver = Readout(
-        layer(couplings.q_acc), priors, _noise_shape(ratios, run_variance[trained]),
-        replicas, seed, device,
-    )  # fmt: skip
-    weights = np.zeros((priors.shape[1], 1 + replicas, len(trained)), np.float32)
-    logarithmic = np.ones(len(trained), bool)
-    with progress_bar(len(trained), "training", "bin") as bar:
-        for where, ratio, noise in _chunks(ratios, Smearing(ratios, replicas, seed)):
-            columns = where.start + np.flatnonzero(trained[where])
-            ratio, noise = ratio[trained[where]], np.nan_to_num(noise[trained[where]])
-            positive = np.all(noise.std(axis=-1) < MAX_LOG_NOISE * ratio, axis=1)
-            logarithmic[columns] = positive
-            divisor = np.where(positive[:, None], ratio, 1)
-            targets = np.where(positive[:, None], np.log(divisor), ratio - 1)
-            noise_size = np.mean(
-                run_variance[columns] @ ratios.membership.T**2 / divisor**2, axis=1
-            )
-            if len(columns):
-                weights[..., columns] = solver.fit(targets, noise / divisor[..., None], noise_size)
-            bar.update(where.stop - where.start)
+    run_errors = np.concatenate([bins.run_errors for bins in ratios.histograms.values()])[trained]
+    run_variance = np.nan_to_num(run_errors**2, posinf=0)
+    shape = _noise_shape(ratios, run_variance)
+    solver = Readout(layer(couplings.q_acc), priors, shape, replicas, seed, device)
+    weights = np.empty((priors.shape[1], 1 + replicas, len(run_errors)), np.float32)
+    logarithmic = np.empty(len(run_errors), bool)
+    with progress_bar(len(run_errors), "training", "bin") as bar:
+        for where, ratio, noise in _chunks(ratios, trained, Smearing(ratios, replicas, seed)):
+            logarithmic[where] = np.all(noise.std(axis=-1) < MAX_LOG_NOISE * ratio, axis=1)
+            divisor = np.where(logarithmic[where, None], ratio, 1)
+            targets = np.where(logarithmic[where, None], np.log(divisor), ratio - 1)
+            noise_size = np.mean(run_variance[where] @ ratios.membership.T**2 / divisor**2, axis=1)
+            weights[..., where] = solver.fit(targets, noise / divisor[..., None], noise_size)
+            bar.update(len(ratio))
     return DefaultNetworks(layer, weights, logarithmic)
 
 
@@ -61,14 +53,19 @@ def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
     return shape / shape.diagonal().mean() if shape.any() else shape
 
 
-def _chunks(ratios: Ratios, smearing: Smearing) -> Iterator[tuple[slice, Array, Array]]:
-    """Regroup the histograms' ratios and noise into runs of bins of one length."""
+def _chunks(
+    ratios: Ratios, trained: Mask, smearing: Smearing
+) -> Iterator[tuple[slice, Array, Array]]:
+    """Regroup the trained bins' ratios and noise into stretches of a bounded length."""
     length = max(1, CHUNK_VALUES // len(ratios.sources))
-    start, waiting, pending = 0, 0, []
-    for number, (path, bins) in enumerate(ratios.histograms.items(), start=1):
-        pending.append((bins.ratio, smearing(path)))
-        waiting += len(bins.ratio)
-        if waiting >= length or number == len(ratios.histograms):
+    masks = np.split(trained, np.cumsum([len(bins.ratio) for bins in ratios.histograms.values()]))
+    start, waiting, pending, total = 0, 0, [], int(trained.sum())
+    for (path, bins), mask in zip(ratios.histograms.items(), masks, strict=False):
+        if not mask.any():
+            continue
+        pending.append((bins.ratio[mask], np.nan_to_num(smearing(path)[mask])))
+        waiting += int(mask.sum())
+        if waiting >= length or start + waiting == total:
             ratio, noise = (np.concatenate(parts) for parts in zip(*pending, strict=True))
             for first in range(0, waiting, length):
                 rows = slice(first, min(first + length, waiting))
@@ -97,7 +94,7 @@ def paper_networks(
     )
     if report.above_threshold.any():
         logging.getLogger("nnrw").warning("%s", report)
-    return PaperNetworks(sampling, perceptrons, trained)
+    return PaperNetworks(sampling, perceptrons, replicas)
 
 
 def input_sampling(mu2: Array, inputs: int | None) -> Array:

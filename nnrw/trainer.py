@@ -80,7 +80,7 @@ def train_on(
     if not ratios.histograms:
         raise NnrwError("{}: {} is skipped: {}".format(name, *next(iter(ratios.skipped.items()))))
     bins = bins_of(ratios, replicas, seed)
-    trained = bins.status <= Status.NEGATIVE
+    trained = bins.trained
     if not trained.any():
         raise NnrwError(f"{name}: every bin is empty or NaN")
 
@@ -111,6 +111,7 @@ def bins_of(ratios: Ratios, replicas: int = 20, seed: int = 1) -> Bins:
     ).astype(np.int8)
     nominal = np.where(status == Status.NAN, np.nan, nominal)
     noise = np.concatenate(list(map(Smearing(ratios, replicas, seed).nominal, ratios.histograms)))
+    stats = np.where(stats == 0, noise.std(axis=1, ddof=1), stats)  # the files gave no error
     observables = [bins.observable for bins in histograms]
     return Bins(observables, nominal, stats, entries, area, status, noise.astype(np.float32))
 

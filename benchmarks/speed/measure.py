@@ -8,7 +8,7 @@ import timeit
 from pathlib import Path
 from typing import NamedTuple
 
-HEADER = "| Work | nnrw | Peak memory | Baseline | Its time | Baseline / nnrw |\n|---|---|---|---|---|---|"
+HEADER = "| Work | nnrw | Peak memory | Baseline | Its time | Baseline / nnrw |\n|" + "---|" * 6
 
 # A child inherits its parent's peak, so a small process in between starts and measures it.
 _METER = """

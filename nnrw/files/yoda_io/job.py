@@ -113,7 +113,10 @@ class _Reader:
                     return found
             elif objects.is_profile(twins[0]):
                 sumw, _, filled = objects.sums_of(twins, binning)
-                weight, entries = sumw[:, binning.slots], filled[0, binning.slots]
+                sumw, filled = sumw[:, binning.slots], filled[0, binning.slots]
+                # Some analyses fill a profile only in `finalize`, which leaves its twin empty.
+                if not np.nan_to_num(objects.values_of(nominal, binning)[0][filled == 0]).any():
+                    weight, entries = sumw, filled
         value, error = self._values(path, twins if source == path else [])
         return Sums.of_estimate(observable, value, error, weight, entries)
 
