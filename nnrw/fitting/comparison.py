@@ -46,7 +46,7 @@ class Comparison:
         own = model.bins.of(self.path)
         self.counted = is_counted(own)
         self.volumes = data.observable.binning.volumes[data.bins]
-        events = next(iter(model.provenance.get("runs", [])), {}).get("events")
+        events = model.provenance.get("runs", [{}])[0].get("events")
         self.normalisation = Normalisation.of(own, data.bins, events)
         self.shape_only = (
             self.normalisation if self.normalisation and self.normalisation.closed else None
@@ -90,7 +90,7 @@ class Comparison:
 
         # A bin that fluctuates down gets a smaller error and a smaller slope, which would bias the
         # fit. So both are taken at the mean of data and model that is blind to their difference.
-        expected, lever = predicted, np.ones(len(predicted))
+        expected, lever = predicted, np.ones_like(predicted)
         if self.counted:
             rough = variances((measured + predicted) / 2)
             share = _ratio(rough[NOMINAL] + spread, sum(rough.values()) + spread)

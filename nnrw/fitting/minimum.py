@@ -71,7 +71,7 @@ def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Search:
         floor = _valley_floor(chi2.of(on_grid).reshape(grid[0].shape), grid[0][0])
         heights = np.pad(chi2(floor, scales), 1, constant_values=np.inf)
         dips = np.flatnonzero((heights[1:-1] < heights[:-2]) & (heights[1:-1] <= heights[2:]))
-        dips = sorted(dips.tolist(), key=lambda row: heights[row + 1])[:MAX_MINIMA]
+        dips = dips[np.argsort(heights[dips + 1])][:MAX_MINIMA]
         starts = [(float(floor[row]), float(scales[row])) for row in dips]
         point = starts[0]
     found = [_settle(problem, start, alphas, scale) for start in starts]

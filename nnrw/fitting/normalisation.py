@@ -53,7 +53,7 @@ class Normalisation:
         """Return the covariance that errors give which were independent before normalising."""
         covariance = self.project(self.project(np.diag(variance), value).T, value)
         if not self.closed:
-            rest = max(self.total / (self.weights @ value) - 1, SMALL_REST / 2)
+            rest = max(self.total / float(self.weights @ value) - 1, SMALL_REST / 2)
             covariance += (
                 np.outer(value, value) * rest * (self.weights**2 @ variance) / self.total**2
             )

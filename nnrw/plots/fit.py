@@ -53,7 +53,8 @@ def _surface(fit: Fit) -> tuple[Array, Array, Array]:
     scales, offsets, centres = np.array([s.value]), np.linspace(-WINDOW, WINDOW, 81), a.value
     if fit.correlation is not None and s.trained_range:
         reach = np.exp(np.array([-WINDOW, WINDOW]) * min(s.error / s.value, 1))
-        scales = np.geomspace(*np.clip(s.value * reach, *s.trained_range), 81)
+        lowest, highest = np.clip(s.value * reach, *s.trained_range)
+        scales = np.geomspace(lowest, highest, 81)
         # The valley is narrow, so the grid follows it.
         slope = fit.correlation * a.error / s.error * s.value
         centres = a.value + slope * np.log(scales / s.value)[:, None]
