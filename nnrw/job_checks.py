@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnrw.arrays import Array
+from nnrw.coupling_checks import check_weight_variance
+from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
 from nnrw.jobs import Count, Job
 
@@ -29,8 +31,9 @@ class _Record:
 class JobLedger:
     """Remembers a few hundred bytes of each job, to compare it with the others."""
 
-    def __init__(self, variations: list[str]) -> None:
-        self.variations = variations
+    def __init__(self, couplings: Couplings) -> None:
+        self.couplings = couplings
+        self.variations = variations = list(couplings.variations)
         self.first: Job | None = None
         self.records: list[_Record] = []
         self.names_by_digest: dict[bytes, str] = {}
@@ -80,6 +83,7 @@ class JobLedger:
                 "times the nominal, but a shower variation keeps the total; "
                 "it is scaled by something else, such as the event count"
             )
+        check_weight_variance(name, events, self.couplings)
 
     def close(self) -> dict[str, str]:
         """Make the checks that need all jobs, and say why any variation is unusable."""

@@ -73,7 +73,7 @@ class Run:
 def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int) -> Run:
     """Check up to `at_most` jobs against each other, and add them up."""
     groups = min(at_most, MAX_GROUPS)
-    ledger = JobLedger(list(couplings.variations))
+    ledger = JobLedger(couplings)
     adders: dict[str, _Adder] = {}
     sizes, events = np.zeros(groups), None
     first = None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrw.arrays import Array
-from nnrw.coupling_checks import check_couplings
+from nnrw.coupling_checks import check_parameters
 from nnrw.couplings import Couplings, Variation
 from nnrw.errors import NnrwError
 from nnrw.runs import Run
@@ -30,7 +30,7 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     variations: dict[str, Variation] = {}
     sources: dict[str, Source] = {}
     for number, run in enumerate(runs):
-        check_couplings(run)
+        check_parameters(run.name, run.couplings)
         own = run.couplings
         q_run = nominal.relative(own, run.name)
         label = Path(run.name).resolve().name

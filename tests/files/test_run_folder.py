@@ -206,7 +206,8 @@ def test_couplings_from_a_run_with_another_cutoff(samples, tmp_path, order):
     jobs, couplings = ("weights", "weights_default_cutoff")[::order]
     shutil.copy(samples / "sherpa_thrust" / jobs / "seed01.yoda.gz", tmp_path)
     shutil.copy(samples / "sherpa_thrust" / couplings / "couplings.yaml", tmp_path)
-    with pytest.raises(nnrw.NnrwError, match="from another run"):
+    shutil.copy(samples / "sherpa_thrust" / couplings / "seed02.yoda.gz", tmp_path)
+    with pytest.raises(nnrw.NnrwError, match=r"seed01.*from another run"):
         read_ratios(tmp_path)
 
 
