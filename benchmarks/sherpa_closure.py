@@ -55,7 +55,8 @@ def separate_run(name, folder, events, jobs):
 
 def cpu_seconds(folder):
     """Add up what Sherpa itself logs for each job, in whole seconds that it rounds down."""
-    logs = [log.read_text(encoding="utf-8") for log in folder.glob("logs/seed*.log")]
+    names = [path.name.removesuffix(".yoda.gz") for path in folder.glob("seed*.yoda.gz")]
+    logs = [(folder / "logs" / f"{name}.log").read_text(encoding="utf-8") for name in names]
     clock = r"(?:(\d+)h )?(?:(\d+)m )?(\d+)s"
     times = [re.search(rf"\(User: {clock}, System: {clock}", log).groups("0") for log in logs]
     return float(np.sum(np.array(times, float) @ [3600, 60, 1, 3600, 60, 1] + 1))

@@ -24,7 +24,7 @@ from nnrw.trainer import read_ratios, train_on
 THRUST = "/NNRW_THRUST/thrust"
 AXES, PHYSICAL = 14, 64  # the pool starts with single variations and ends with bumps
 MIN_ENTRIES = 300
-COST_PER_VARIATION = 0.033  # of an event without variations; see benchmarks.sherpa_speed
+COST_PER_VARIATION = 0.03  # of an event without variations; see benchmarks.sherpa_speed
 
 
 def pool():

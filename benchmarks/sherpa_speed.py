@@ -57,7 +57,7 @@ static Registration<Timed> timed("Timed");
 
 
 def build_stopwatch(installation, folder):
-    weight = "#define WEIGHT" + (", start" if installation.major == 2 else "")
+    weight = "#define WEIGHT " + (", start" if installation.major == 2 else "")
     (folder / "Timed.cc").write_text(weight + STOPWATCH, encoding="utf-8")
     for source in bundled("sherpa_hooks").iterdir():
         (folder / source.name).symlink_to(source)

@@ -84,7 +84,7 @@ class Bins:
         return Bins([observable], *(getattr(self, name)[self.slices[path]] for name in self.ARRAYS))
 
     @cached_property
-    def _normalisation(self) -> tuple[Array, Indices, Mask, Indices] | None:
+    def _normalisation(self) -> tuple[Array, Indices, Indices] | None:
         if not self.area.any():
             return None
         starts = np.array([where.start for where in self.slices.values()])

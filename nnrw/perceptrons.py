@@ -1,6 +1,6 @@
 """A stack of small multilayer perceptrons of one shape, evaluated without torch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -20,12 +20,12 @@ def _softplus(summed: Array) -> Array:
     return np.maximum(summed, np.log(soft, out=soft), out=summed)
 
 
-ACTIVATIONS = {  # in place
+ACTIVATIONS: dict[Activation, Callable[[Array], Array]] = {  # in place
     "relu": lambda summed: np.maximum(summed, 0, out=summed),
     "tanh": lambda summed: np.tanh(summed, out=summed),
     "softplus": _softplus,
 }
-SLOPES = {  # in terms of the unit's output
+SLOPES: dict[Activation, Callable[[Array], Array]] = {  # in terms of the unit's output
     "relu": np.sign,
     "tanh": lambda units: 1 - units**2,
     "softplus": lambda units: -np.expm1(-units),
@@ -65,7 +65,7 @@ class Perceptrons:
     def _layer_outputs(self, inputs: Array) -> list[Array]:
         networks, width, n_in = self.weights[0].shape
         first = self.weights[0].reshape(-1, n_in) @ inputs.T  # shared inputs: one product
-        layers = [first.reshape(networks, width, len(inputs))]
+        layers: list[Array] = [first.reshape(networks, width, len(inputs))]
         layers[0] += self.biases[0][..., None]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             layers.append(weight @ ACTIVATIONS[self.activation](layers[-1]))

@@ -10,7 +10,7 @@ import numpy as np
 from nnrw_toy import paper
 from nnrw_toy.start import UNWEIGHTED, EventWeights
 
-from nnrw.couplings import Couplings, Variation
+from nnrw.couplings import Couplings, Shower, Variation
 from nnrw.errors import NnrwError
 from nnrw.files.couplings_file import (
     COUPLINGS_NAME,
@@ -57,13 +57,17 @@ class Toy:
     lhapdf_set: str | None = None
     weights: EventWeights = UNWEIGHTED
 
+    @property
+    def _varied(self) -> list[tuple[float, float]]:
+        points = dict.fromkeys((a, s) for a, s in self.variations)
+        return [point for point in points if point != (self.alphas_mz, self.scale)]
+
     def couplings(self) -> Couplings:
         shower = toy_shower(self.lhapdf_set)
         nominal = coupling(shower, paper.MU2, self.alphas_mz, self.scale)
         variations = {
             f"ASMZ={a:g}__MUR2={s:g}": Variation(coupling(shower, paper.MU2, a, s) / nominal, a, s)
-            for a, s in self.variations
-            if (a, s) != (self.alphas_mz, self.scale)
+            for a, s in self._varied
         }
         return Couplings(
             "nnrw toy", paper.MU2, shower, self.alphas_mz, self.scale, nominal, variations
@@ -72,7 +76,7 @@ class Toy:
     def run(self, events: int, seed: int = 1, files: int = FILES, jobs: int | None = None) -> Run:
         """Shower `events` histories on `jobs` cores, and keep them in memory as `files` jobs."""
         couplings = self.couplings()
-        histories = self._shower(couplings, events, seed, files, jobs)
+        histories = self._shower(couplings.shower, events, seed, files, jobs)
         return add_jobs("toy", couplings, _jobs(histories), len(histories.events))
 
     def write(
@@ -88,7 +92,7 @@ class Toy:
         yoda_library()
         check_output(folder, folder=True)
         _check_same_setup(folder, couplings)
-        histories = self._shower(couplings, events, seed, files, jobs)
+        histories = self._shower(couplings.shower, events, seed, files, jobs)
         streams = ["", *couplings.variations]
         names = [f"seed{seed}-{job + 1:03}.yoda.gz" for job in range(len(histories.events))]
         with filling(folder) as draft:
@@ -105,14 +109,13 @@ class Toy:
                 earlier.unlink()
 
     def _shower(
-        self, couplings: Couplings, events: int, seed: int, files: int, jobs: int | None
+        self, shower: Shower, events: int, seed: int, files: int, jobs: int | None
     ) -> "Histories":
         from nnrw_toy.generate import generate  # numba is slow to import
 
-        points = [(v.alphas_mz, v.scale) for v in couplings.variations.values()]
         nominal, *varied = (
-            partial(coupling, couplings.shower, alphas_mz=alphas_mz, scale=scale)
-            for alphas_mz, scale in [(self.alphas_mz, self.scale), *points]
+            partial(coupling, shower, alphas_mz=alphas_mz, scale=scale)
+            for alphas_mz, scale in [(self.alphas_mz, self.scale), *self._varied]
         )
         try:
             with progress_bar(events, "showering", "event") as bar:

@@ -84,17 +84,18 @@ def train_on(
     if not trained.any():
         raise NnrwError(f"{name}: every bin is empty or NaN")
 
-    from nnrw import recipes  # torch is slow to import, so bad input is refused first
+    # torch is slow to import, so bad input is refused first.
+    from nnrw.default_recipe import default_networks
+    from nnrw.paper_recipe import paper_networks
     from nnrw.training.device import check_device
 
     check_device(device)
     networks: Networks
     if recipe == "paper":
-        networks = recipes.paper_networks(
-            ratios, trained, replicas, seed, device, inputs, max_steps
-        )
+        options = replicas, seed, device, inputs, max_steps
+        (networks,), _ = paper_networks(ratios, [()], trained, *options)
     else:
-        networks = recipes.default_networks(ratios, trained, replicas, seed, device)
+        networks = default_networks(ratios, trained, replicas, seed, device)
     return Model(bins, ratios.couplings, networks, {"seed": seed, **provenance_of(ratios)})
 
 

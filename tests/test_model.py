@@ -77,7 +77,7 @@ def test_the_seed_changes_the_replicas_and_not_the_central_value(toy_run, toy_mo
 
 
 def test_bins_do_not_depend_on_how_they_are_chunked(toy_run, toy_model, monkeypatch):
-    monkeypatch.setattr("nnrw.recipes.CHUNK_VALUES", 60)
+    monkeypatch.setattr("nnrw.default_recipe.CHUNK_VALUES", 60)
     chunked = nnrw.train(toy_run).predict(0.112, 0.7)
     assert chunked.ratios == pytest.approx(toy_model.predict(0.112, 0.7).ratios, rel=1e-5)
 

@@ -2,12 +2,15 @@
 
 import hashlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nnrw.bins import Status
+from nnrw.model import Model
 from nnrw.networks import PaperNetworks
-from nnrw.validation.paper_folds import train_paper_folds
+from nnrw.paper_recipe import paper_networks
+from nnrw.trainer import bins_of
 
 THRUST_BINS = (0.585, 0.635, 0.885, 0.965, 0.975, 0.985, 0.995)
 """A thrust value in each bin of figure 10."""
@@ -51,7 +54,7 @@ EXTENTS = {
 
 @dataclass(frozen=True)
 class Trained:
-    networks: list[PaperNetworks]
+    models: list[Model]
     report: str
     cpu_seconds: float
 
@@ -76,7 +79,7 @@ def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=Fa
     path = cache / f"{hashlib.sha256(settings + data).hexdigest()[:16]}.npz"
     if not path.exists():
         start = time.process_time()
-        networks, report = train_paper_folds(
+        networks, report = paper_networks(
             ratios, folds, trained, replicas, 1, "cpu", inputs, max_steps, smeared
         )
         parts = [one.to_arrays() for one in networks]
@@ -92,7 +95,11 @@ def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=Fa
         PaperNetworks.from_arrays({name: array[fold] for name, array in arrays.items()})
         for fold in range(len(folds))
     ]
-    return Trained(networks, report, cpu_seconds)
+    # Only some bins have networks, so a histogram can't be normalised again.
+    some = bins_of(ratios)
+    some = replace(some, status=np.where(trained, some.status, Status.EMPTY), area=0 * some.area)
+    models = [Model(some, ratios.couplings, one, {}) for one in networks]
+    return Trained(models, report, cpu_seconds)
 
 
 def leave_one_out(cache, ratios, part, extent, inputs=60):

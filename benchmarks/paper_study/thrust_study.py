@@ -1,18 +1,15 @@
 """Section 5 of the paper: figures 9 and 10."""
 
-import dataclasses
-
 import numpy as np
 
 from benchmarks.paper_study import paper_recipe
 from benchmarks.paper_study.polynomial import axis_polynomial
 from nnrw.errors import NnrwError
 from nnrw.files.yoda_io.reference import rivet_reference
-from nnrw.model import Model
 from nnrw.plots.bin_rows import bands_through_points
 from nnrw.plots.style import save
 from nnrw.plots.variations import distributions
-from nnrw.trainer import bins_of, read_ratios
+from nnrw.trainer import read_ratios
 from nnrw.validation.folds import axes, random_omissions
 from nnrw.validation.modes import OMIT
 from nnrw.validation.training import Training
@@ -42,10 +39,7 @@ def thrust(folder, run, extent):
     passes = extent.thrust_replicas
     omissions = random_omissions(ratios.couplings, OMIT, passes, seed=1)
     trained = paper_recipe.thrust(folder / "networks", ratios, omissions, extent)
-    # Only some bins have networks, so the histogram can't be normalised again.
-    bins = bins_of(ratios)
-    bins = dataclasses.replace(bins, area=0 * bins.area)
-    papers = [Model(bins, ratios.couplings, networks, {}) for networks in trained.networks]
+    papers = trained.models
     default, *thinned = Training().models(ratios, [[], *omissions])
     recipes = {
         "paper's recipe": (papers[:passes], papers[passes:], "figure10_paper"),

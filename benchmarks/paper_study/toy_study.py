@@ -9,7 +9,6 @@ from nnrw_toy import paper
 from benchmarks.paper_study import paper_recipe
 from benchmarks.paper_study.paper_recipe import SHOWN_BINS, Part
 from benchmarks.paper_study.polynomial import axis_polynomial
-from nnrw.model import Model
 from nnrw.plots.bin_rows import predicted_over_true
 from nnrw.plots.held_out import plane, pulls
 from nnrw.plots.style import save
@@ -52,12 +51,12 @@ def paper_check(cache, ratios, part, extent, inputs=60):
     trained = paper_recipe.leave_one_out(cache, ratios, part, extent, inputs)
     truths = Truths(ratios, extremes(ratios.couplings))
     check = Check.joined(
-        truths.check(Model(truths.bins, ratios.couplings, networks, {}), [name])
-        for name, networks in zip(
-            paper_recipe.left_out(ratios, part.points), trained.networks, strict=True
+        truths.check(model, [name])
+        for name, model in zip(
+            paper_recipe.left_out(ratios, part.points), trained.models, strict=True
         )
     )
-    predicted = np.where(trained.networks[0].trained, check.predicted, np.nan)
+    predicted = np.where(trained.models[0].bins.trained, check.predicted, np.nan)
     return dataclasses.replace(check, predicted=predicted), trained
 
 

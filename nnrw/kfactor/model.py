@@ -31,7 +31,7 @@ class History:
     """Per point, against the smeared data. Only the paper's recipe splits the table."""
 
     def select(self, which: Indices) -> "History":
-        return History(*(None if array is None else array[which] for array in vars(self).values()))
+        return History(**{name: a[which] for name, a in vars(self).items() if a is not None})
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,7 +59,7 @@ def render_page(validation: Validation, pictures: Sequence[tuple[str, str, Path]
         }
         for observable in bins.observables
     ]
-    histograms.sort(key=lambda h: (-h["bins"]["missed"], h["bins"]["trusted"] / len(h["grades"])))
+    histograms.sort(key=lambda histogram: _urgency(histogram["bins"]))
     return environment.from_string(template).render(
         summary=summary,
         headline=headline(summary),
@@ -74,6 +74,12 @@ def render_page(validation: Validation, pictures: Sequence[tuple[str, str, Path]
         decades=DECADES,
         max_stretches=MAX_STRETCHES,
     )
+
+
+def _urgency(counts: dict[str, int]) -> tuple[bool, int, float]:
+    """Misses first, then the lack of events. Analyses book many histograms that stay empty."""
+    filled = sum(counts.values()) - counts["empty"]
+    return not filled, -counts["missed"], -counts["low_statistics"] / max(filled, 1)
 
 
 def _stretches(grades: Sequence[str]) -> list[Stretch]:

@@ -1,11 +1,9 @@
 """A model for each fold, by either recipe."""
 
 import dataclasses
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from nnrw.bins import Status
 from nnrw.errors import NnrwError
 from nnrw.model import Model
 from nnrw.progress import progress_bar
@@ -41,7 +39,7 @@ class Training:
     def _paper_models(self, ratios: Ratios, folds: Sequence[Fold]) -> Iterator[Model]:
         # The default's model checks the input, and has all that is needed but the networks.
         frame = train_on(ratios, "default", self.replicas, self.seed, self.device)
-        trained = frame.bins.status <= Status.NEGATIVE
+        trained = frame.bins.trained
         count = len(folds) * self.replicas * int(trained.sum())
         if count > MAX_PAPER_NETWORKS:
             raise NnrwError(
@@ -49,12 +47,10 @@ class Training:
                 f"the limit is {MAX_PAPER_NETWORKS}; ask for less with --select, --mode or "
                 "--replicas"
             )
-        from nnrw.validation.paper_folds import train_paper_folds  # imports torch
+        from nnrw.paper_recipe import paper_networks  # imports torch
 
         options = self.replicas, self.seed, self.device, self.inputs, self.max_steps
-        per_fold, report = train_paper_folds(ratios, folds, trained, *options)
-        if report.above_threshold.any():
-            logging.getLogger("nnrw").warning("%s", report)
+        per_fold, _ = paper_networks(ratios, folds, trained, *options)
         for fold, networks in zip(folds, per_fold, strict=True):
             couplings = without(ratios, fold).couplings
             yield dataclasses.replace(frame, couplings=couplings, networks=networks)

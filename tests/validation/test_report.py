@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import os
-import shutil
 import subprocess
 from html.parser import HTMLParser
 
@@ -70,7 +69,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(report):
     assert page.text.index("1200 of 1208 bins can be trusted") < page.text.index(N_EM.path)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+@pytest.mark.chromium
 def test_a_browser_shows_the_same(report, tmp_path):
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)

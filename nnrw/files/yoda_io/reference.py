@@ -65,7 +65,7 @@ def rivet_reference(wanted: Iterable[str]) -> dict[str, Measurement]:
     by_analysis: dict[str, list[str]] = {}
     for own in wanted:
         by_analysis.setdefault(_reference_path(own).split("/")[1], []).append(own)
-    found = {}
+    found: dict[str, Measurement] = {}
     for analysis, paths in by_analysis.items():
         if file := rivet.findAnalysisRefFile(f"{analysis}.yoda"):
             found |= read_reference(Path(file), paths)

@@ -1,21 +1,21 @@
-"""The paper's recipe on many folds, as one batch of networks."""
+"""From ratios to the shower paper's networks, for many training sets in one batch."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from nnrw.arrays import Mask
+from nnrw.arrays import Array, Mask
+from nnrw.errors import NnrwError
 from nnrw.networks import PaperNetworks
 from nnrw.ratios import Ratios
-from nnrw.recipes import input_sampling
 from nnrw.replicas import standard_draws
 from nnrw.training.shower_paper import MAX_STEPS, PaperReport, train_paper
-from nnrw.validation.folds import Fold
 
 
-def train_paper_folds(
+def paper_networks(
     ratios: Ratios,
-    folds: Sequence[Fold],
+    folds: Sequence[Collection[str]],
     trained: Mask,
     replicas: int,
     seed: int,
@@ -24,7 +24,7 @@ def train_paper_folds(
     max_steps: int | None = None,
     smeared: bool = True,
 ) -> tuple[list[PaperNetworks], PaperReport]:
-    """Return the networks of the `trained` bins for each fold.
+    """Return the networks of the `trained` bins for each fold of variations to leave out.
 
     Section 5 of the paper smears each replica's targets. Section 4 does not, so there replicas
     differ by their starting weights alone.
@@ -49,5 +49,18 @@ def train_paper_folds(
         mask=seen.repeat(per_fold, axis=0),
         max_steps=max_steps or MAX_STEPS,
     )
+    if report.above_threshold.any():
+        logging.getLogger("nnrw").warning("%s", report)
     parts = (slice(first, first + per_fold) for first in range(0, len(perceptrons), per_fold))
-    return [PaperNetworks(sampling, perceptrons.select(part), trained) for part in parts], report
+    return [PaperNetworks(sampling, perceptrons.select(part), replicas) for part in parts], report
+
+
+def input_sampling(mu2: Array, inputs: int | None) -> Array:
+    """Return the matrix that interpolates a curve to `inputs` log-spaced points."""
+    if inputs is None or inputs == len(mu2):
+        return np.eye(len(mu2))
+    if not 4 <= inputs < len(mu2):
+        raise NnrwError(f"the number of inputs must be from 4 to {len(mu2)}, not {inputs}")
+    position = np.log(mu2)
+    wanted = np.linspace(position[0], position[-1], inputs)
+    return np.array([np.interp(wanted, position, unit) for unit in np.eye(len(mu2))])

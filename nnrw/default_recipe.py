@@ -1,19 +1,15 @@
-"""The two ways from ratios to networks: the default, and the shower paper's."""
+"""From ratios to the default networks."""
 
-import logging
 from collections.abc import Iterator
 
 import numpy as np
 
 from nnrw.arrays import Array, Mask
-from nnrw.errors import NnrwError
 from nnrw.hidden_layer import design_layer
-from nnrw.networks import DefaultNetworks, PaperNetworks
+from nnrw.networks import DefaultNetworks
 from nnrw.progress import progress_bar
 from nnrw.ratios import Ratios, Smearing
-from nnrw.replicas import smear
 from nnrw.training.readout import Readout
-from nnrw.training.shower_paper import MAX_STEPS, train_paper
 
 CHUNK_VALUES = 20_000
 """Bins times variations that are solved at a time, which bounds the working memory."""
@@ -71,38 +67,3 @@ def _chunks(
                 rows = slice(first, min(first + length, waiting))
                 yield slice(start + rows.start, start + rows.stop), ratio[rows], noise[rows]
             start, waiting, pending = start + waiting, 0, []
-
-
-def paper_networks(
-    ratios: Ratios,
-    trained: Mask,
-    replicas: int,
-    seed: int,
-    device: str,
-    inputs: int | None = None,
-    max_steps: int | None = None,
-) -> PaperNetworks:
-    """Train the paper's network on replicas in which each point is smeared on its own."""
-    sampling = input_sampling(ratios.couplings.mu2, inputs)
-    ratio = np.concatenate([bins.ratio for bins in ratios.histograms.values()])[trained]
-    errors = np.concatenate([ratios.errors(path) for path in ratios.histograms])[trained]
-    rng = np.random.default_rng(seed)
-    smeared = smear(ratio[..., None], np.nan_to_num(errors)[..., None, None], replicas, rng)
-    targets = np.moveaxis(smeared[:, :, 0], -1, 0).reshape(-1, ratio.shape[1])
-    perceptrons, report = train_paper(
-        ratios.couplings.q_acc @ sampling, targets, rng, device, max_steps=max_steps or MAX_STEPS
-    )
-    if report.above_threshold.any():
-        logging.getLogger("nnrw").warning("%s", report)
-    return PaperNetworks(sampling, perceptrons, replicas)
-
-
-def input_sampling(mu2: Array, inputs: int | None) -> Array:
-    """Return the matrix that interpolates a curve to `inputs` log-spaced points."""
-    if inputs is None or inputs == len(mu2):
-        return np.eye(len(mu2))
-    if not 4 <= inputs < len(mu2):
-        raise NnrwError(f"the number of inputs must be from 4 to {len(mu2)}, not {inputs}")
-    position = np.log(mu2)
-    wanted = np.linspace(position[0], position[-1], inputs)
-    return np.array([np.interp(wanted, position, unit) for unit in np.eye(len(mu2))])
