@@ -96,10 +96,16 @@ class YodaFile:
         found = _SCALED_BY.search(self._text, *self.spans[path])
         return float(found[1]) if found else None
 
-    def objects(self, paths: Iterable[str]) -> list[Any]:
-        """Parse these objects with the YODA library."""
+    def _block(self, path: str, annotated: bool) -> bytes:
+        start, stop = self.spans[path]
+        if annotated or (data := self._text.find(b"\n---", start, stop)) < 0:
+            return self._text[start:stop]
+        return self._text[start : self._text.index(b"\n", start + 1)] + self._text[data:stop]
+
+    def objects(self, paths: Iterable[str], annotated: bool = True) -> list[Any]:
+        """Parse these objects with the YODA library, which spends half its time on annotations."""
         paths = list(paths)
-        text = b"".join(self._text[slice(*self.spans[path])] for path in paths)
+        text = b"".join(self._block(path, annotated) for path in paths)
         # YODA writes weight names into YAML unquoted, and can't read back one that holds ": ".
         text = _PATH_ANNOTATION.sub(b"\nPath: /", text)
         library = yoda_library()

@@ -72,7 +72,7 @@ class _Reader:
         return not absent
 
     def parse(self, path: str) -> tuple[list[Any], Binning]:
-        items = self.file.objects(self.names(path))
+        items = self.file.objects(self.names(path), annotated=False)
         layouts = list(map(objects.layout_of, items))
         for layout, name in zip(layouts, self.names(path), strict=True):
             if layout != layouts[0]:
@@ -83,7 +83,7 @@ class _Reader:
         path = next(filter(self.has, (RAW + EVENT_COUNT, EVENT_COUNT)), None)
         if path is None:
             return None
-        items = self.file.objects(self.names(path))
+        items = self.file.objects(self.names(path), annotated=False)
         if not all(map(objects.is_histogram, items)):
             sumw, error = np.array([(item.val(), item.totalErrAvg()) for item in items]).T
             return Count(sumw, error**2, np.nan)
