@@ -21,6 +21,7 @@ GROUPS = {
     "commands": commands.long_commands,
     "bins": commands.many_bins,
     "files": commands.many_files,
+    "init": commands.existing_files,
     "sherpa": commands.generation,
 }
 

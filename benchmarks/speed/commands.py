@@ -2,10 +2,18 @@
 
 import shutil
 
+import yaml
+
 import nnrw
 from benchmarks.speed import large_runs
 from benchmarks.speed.measure import nnrw_process, python_process, row
 from nnrw.files.run_folder import job_files
+
+THRUST_SETTINGS = {
+    "generator": "sherpa3", "ALPHAS(MZ)": 0.118, "ORDER_ALPHAS": 1, "pdf": 0, "SCALE_FACTOR": 1,
+    "KFACTOR_SCHEME": 1, "SCALE_VARIATION_SCHEME": 1, "FS_PT2MIN": 1, "FS_AS_FAC": 1,
+    "REWEIGHT_SCALE_CUTOFF": 0, "mz": 91.1876, "quark_masses": [1.42, 4.92, 172.5], "energy": 91.2,
+}  # fmt: skip
 
 
 def _yoda_loop(folder):
@@ -66,6 +74,20 @@ def many_files(_, scratch):
         nnrw.Toy().write(folder, 300 * files, files=files)
         ours = python_process(f"import nnrw; nnrw.read_run({str(folder)!r})")
         yield row(f"`read_run`: {files:,} job files", ours, "`yoda.read`", _yoda_loop(folder))
+
+
+def existing_files(thrust, scratch):
+    points = nnrw.read_couplings(thrust / "couplings.yaml").variations
+    variations = {name: {"alphas_mz": v.alphas_mz, "scale": v.scale} for name, v in points.items()}
+    settings = scratch / "settings.yaml"
+    settings.write_text(yaml.safe_dump({**THRUST_SETTINGS, "variations": variations}), "utf-8")
+    for files in 10, 300:
+        folder = scratch / f"existing{files}"
+        folder.mkdir()
+        for number in range(files):  # `init` only copies them, so they may be alike
+            shutil.copy(job_files(thrust)[0], folder / f"{number}.yoda.gz")
+        ours = nnrw_process("init", folder, "--settings", settings, "-o", scratch / f"init{files}")
+        yield row(f"`nnrw init`: {files} files", ours, "`yoda.read`", _yoda_loop(folder))
 
 
 def generation(_, scratch):

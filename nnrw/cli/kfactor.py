@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from nnrw import kfactor
-from nnrw.cli.options import add_output, add_seed, whole_number
+from nnrw.cli.options import add_device, add_output, add_seed, whole_number
 from nnrw.errors import NnrwError
 from nnrw.files.output import check_output, replacing
 from nnrw.kfactor.fitting import REPLICAS
@@ -59,6 +59,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     )
     add("--plots", type=Path, metavar="DIR", help="draw the fit and its replicas here")
     add_seed(parser)
+    add_device(parser)
     add_output(parser, "MODEL", "model file to write")
 
 
@@ -67,7 +68,7 @@ def _train(args: argparse.Namespace) -> None:
     table = kfactor.read_kfactors(
         args.table, args.inputs, args.value, args.error, bins=args.bins, covariance=args.covariance
     )
-    options = {name: getattr(args, name) for name in ("recipe", "log", "epochs", "seed")}
+    options = {name: getattr(args, name) for name in ("recipe", "log", "epochs", "seed", "device")}
     sizes = args.architecture
     try:
         if args.search is not None:

@@ -30,6 +30,11 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_device(parser: argparse.ArgumentParser) -> None:
+    """Add `--device`."""
+    parser.add_argument("--device", default="cpu", help="torch device, such as cuda (default: cpu)")
+
+
 def add_generation(parser: argparse.ArgumentParser) -> None:
     """Add the options of a verb that generates events into a run folder."""
     parser.add_argument(
@@ -56,7 +61,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
         "--replicas", type=whole_number(2), default=20, metavar="N", help="per bin (default: 20)"
     )
     add_seed(parser)
-    parser.add_argument("--device", default="cpu", help="torch device, such as cuda (default: cpu)")
+    add_device(parser)
     parser.add_argument(
         "--inputs", type=whole_number(4), metavar="N", help="paper's recipe: inputs (default: 60)"
     )

@@ -51,7 +51,9 @@ def train(
     output_scaling = OutputScaling.of(table, keep_positive=not is_paper)
 
     from nnrw.kfactor import default_recipe, paper_recipe  # these load torch
+    from nnrw.training.device import check_device
 
+    check_device(device)
     rng = np.random.default_rng(seed)
     # By Chebyshev's inequality the veto takes at most 1 in 16, so this many always leave enough.
     trained = -(-replicas * VETO_SIGMA**2 // (VETO_SIGMA**2 - 1))

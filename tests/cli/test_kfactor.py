@@ -111,3 +111,7 @@ def test_wrong_input_is_named_and_writes_nothing(cli, arguments, cause):
     assert cause in outcome.err
     assert [path.name for path in Path().iterdir()] == ["t.csv"]
     assert Path("t.csv").read_bytes() == kfactor.EXAMPLE.read_bytes()
+
+
+def test_an_unknown_device_is_refused(cli):
+    assert "device 'abacus' can't be used" in cli(*TRAIN, "--device", "abacus", "-o", "m.nnrw").err
