@@ -7,8 +7,8 @@ FROM hepstore/rivet-sherpa:${TAG}
 SHELL ["/bin/bash", "--login", "-c"]
 
 # pip's default torch carries gigabytes of CUDA.
-RUN python -m pip install --no-cache-dir --upgrade pip \
-    && python -m pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch
+RUN python -m pip install --no-cache-dir --upgrade pip uv \
+    && python -m uv pip install --no-cache --torch-backend cpu torch
 
 COPY . /tmp/nnrw
 RUN python -m pip install --no-cache-dir /tmp/nnrw && rm -r /tmp/nnrw
