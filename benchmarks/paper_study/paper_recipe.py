@@ -41,9 +41,9 @@ class Extent:
 
 _SCALES = tuple((0.118, s) for s in (0.25, 0.5, 2.0, 4.0))
 _SUBSET = (
+    Part(),
     Part(SHOWN_BINS, (*_SCALES, *((a, 1.0) for a in (0.108, 0.112, 0.122, 0.124)))),
-    Part((1, 9), ((0.118, 0.25), (0.118, 0.5), (0.118, 4.0), (0.122, 1.0))),
-    Part((9,), ((0.124, 0.25), (0.108, 4.0), (0.120, 0.5))),
+    Part((1, 9), tuple((a, s) for a in (0.108, 0.116, 0.120, 0.124) for s in (0.25, 0.5, 4.0))),
 )
 EXTENTS = {
     "quick": Extent(*_SUBSET, events=10**5, trainings=2, thrust_replicas=4, max_steps=5000),

@@ -57,4 +57,4 @@ def bin_label(observable: Observable, index: int) -> str:
 def point_label(name: str, variation: Variation) -> str:
     if variation.alphas_mz and variation.scale:
         return f"{variation.alphas_mz:g}, {variation.scale:g}"
-    return short(name, 24)
+    return short(name.removeprefix("CURVE=").removesuffix("__MUR2=1"), 24)
