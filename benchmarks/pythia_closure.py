@@ -150,7 +150,7 @@ def main():
         if scale != 1:
             points["mu taken for mu², for contrast"] = alphas_mz, scale**0.5
         for label, point in points.items():
-            bands = model.predict(*point)
+            bands = model.predict(*point, extrapolate=True)  # no weight varies alphaS(mZ)
             chi2, bins = chi2_per_bin(bands.value, bands.total_error, folder / f"{name}.yoda.gz")
             print(f"separate run {name}, {label}: chi2 per bin {chi2:.2f} ({bins} bins)")
 

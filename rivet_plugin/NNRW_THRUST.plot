@@ -5,4 +5,5 @@ YLabel=$1/\sigma \; \mathrm{d}\sigma/\mathrm{d}T$
 LogY=1
 LegendAnchor=upper left
 LegendXPos=0.05
+LegendYPos=0.95
 # END PLOT
