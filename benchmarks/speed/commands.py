@@ -16,9 +16,9 @@ THRUST_SETTINGS = {
 }  # fmt: skip
 
 
-def _yoda_loop(folder):
+def _yoda_loop(folder, rounds=1):
     script = f"import glob, yoda\nfor f in glob.glob({f'{folder}/*.yoda*'!r}): yoda.read(f)"
-    return python_process(script)
+    return python_process(script, rounds)
 
 
 def short_commands(thrust, scratch):
@@ -72,8 +72,8 @@ def many_files(_, scratch):
     for files in 100, 1000:
         folder = scratch / f"files{files}"
         nnrw.Toy().write(folder, 300 * files, files=files)
-        ours = python_process(f"import nnrw; nnrw.read_run({str(folder)!r})")
-        yield row(f"`read_run`: {files:,} job files", ours, "`yoda.read`", _yoda_loop(folder))
+        ours = python_process(f"import nnrw; nnrw.read_run({str(folder)!r})", rounds=3)
+        yield row(f"`read_run`: {files:,} job files", ours, "`yoda.read`", _yoda_loop(folder, 3))
 
 
 def existing_files(thrust, scratch):

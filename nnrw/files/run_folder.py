@@ -10,6 +10,7 @@ from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
 from nnrw.files.output import PathLike
 from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
 from nnrw.files.yoda_io.job import read_job
+from nnrw.files.yoda_io.workers import read_each
 from nnrw.jobs import Job
 from nnrw.progress import progress_bar
 from nnrw.runs import Run, add_jobs
@@ -87,11 +88,14 @@ def _chooser(select: Sequence[str]) -> Callable[[str], bool]:
 def _jobs(
     files: Sequence[Path], streams: list[str], wanted: Callable[[str], bool]
 ) -> Iterator[Job]:
+    def read(path: Path) -> Job | None:
+        file = YodaFile(path)
+        return None if file.is_bands() else read_job(file, streams, wanted)
+
     with progress_bar(len(files), "reading", "file") as bar:
-        for path in files:
-            file = YodaFile(path)
-            if file.is_bands():
+        for path, job in zip(files, read_each(read, files), strict=True):
+            if job is None:
                 logging.getLogger("nnrw").warning("%s holds nnrw's own bands, not a job", path)
             else:
-                yield read_job(file, streams, wanted)
+                yield job
             bar.update()

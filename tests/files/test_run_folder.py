@@ -1,6 +1,8 @@
 """Faults in a run folder give the right result, or a message that names the file and the cause."""
 
 import gzip
+import multiprocessing
+import os
 import re
 import shutil
 
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 import nnrw
 from nnrw.files.yoda_io import file as yoda_file
+from nnrw.files.yoda_io import workers
 from nnrw.trainer import read_ratios
 
 pytestmark = pytest.mark.yoda
@@ -66,6 +69,26 @@ def test_a_folder_holds_what_the_toy_made(original):
     in_memory = nnrw.Toy().run(12_000, files=4)
     assert ratios(original) == pytest.approx(ratios(in_memory), rel=1e-12)
     assert read_ratios(original).errors(PATH) == pytest.approx(read_ratios(in_memory).errors(PATH))
+
+
+def test_each_batch_of_files_is_read_by_new_processes(run, monkeypatch):
+    monkeypatch.setattr(workers, "BATCH_FILES", 2)
+    files = sorted(run.glob("*.gz"))
+    paths, pids = zip(*workers.read_each(lambda path: (path, os.getpid()), files), strict=True)
+    assert list(paths) == files
+    assert set(pids[:2]).isdisjoint(pids[2:])
+    assert os.getpid() not in pids
+
+
+def test_other_processes_give_the_same_result_and_errors(run, refused, monkeypatch):
+    expected = ratios(run)
+    monkeypatch.setattr(workers, "BATCH_FILES", 3)
+    np.testing.assert_array_equal(ratios(run), expected)
+    shutil.copy(run / "seed1-001.yoda.gz", run / JOB)
+    refused(JOB, "is a copy")
+    (run / JOB).write_bytes(b"")
+    refused(JOB, "is empty")
+    assert multiprocessing.active_children() == []
 
 
 @given(share=st.floats(0, 0.999), between_objects=st.booleans(), zipped=st.booleans())
