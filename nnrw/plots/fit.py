@@ -179,6 +179,9 @@ def best_fit(fit: Fit, comparison: Comparison) -> Figure:
     positive = value[value > 0]
     if np.all(value >= 0) and len(positive) and positive.max() > 30 * positive.min():
         top.set_yscale("log")
+        # The error bar of a bin with one entry ends at 0 but for rounding.
+        lowest = measured[measured > 0].min(initial=positive.min())
+        top.set_ylim(bottom=max(top.get_ylim()[0], lowest / 10))
     if logarithmic:
         top.set_xscale("log")
     reach = np.abs(measured - value) + error
