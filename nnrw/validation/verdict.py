@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from nnrw.arrays import Array, Indices, Mask
-from nnrw.bins import Status
 from nnrw.couplings import Couplings
 from nnrw.validation.checks import Check
 
@@ -37,7 +36,7 @@ class Verdict:
         bins = check.bins
         # NaN entries, which some files have, compare as false.
         few = (MIN_ENTRIES * bins.stats**2 > bins.nominal**2) | (bins.entries < MIN_ENTRIES)
-        self.filled = bins.status <= Status.NEGATIVE
+        self.filled = bins.trained
         self.populated: Mask = self.filled & ~few
         self.inner: Mask = ~check.extreme | check.extreme.all()
         """The points that grade a bin. The full model does not extrapolate to the extreme ones."""
