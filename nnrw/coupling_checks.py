@@ -34,7 +34,7 @@ def check_parameters(name: str, couplings: Couplings) -> None:
 
 
 def check_weight_variance(name: str, events: Count, couplings: Couplings) -> None:
-    """Refuse a job whose weights' variance does not grow with the integral of (q - 1)²."""
+    """Refuse a job or run whose weights' variance does not grow with the integral of (q - 1)²."""
     if not events.entries >= MIN_EVENTS or not events.sumw.all():
         return
     spread = np.log(events.entries * events.sumw2 / events.sumw**2)

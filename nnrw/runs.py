@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from nnrw.arrays import Array, Indices
+from nnrw.coupling_checks import check_weight_variance
 from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
 from nnrw.job_checks import JobLedger
@@ -90,6 +91,8 @@ def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int)
     if first is None:
         raise NnrwError(f"{name}: holds no job with any events")
     unusable = ledger.close()
+    if events:  # small jobs can't tell on their own
+        check_weight_variance(name, events, couplings)
     # An order that the files' names and their order don't decide makes replicas repeatable.
     order = np.array(ledger.canonical_order() if ledger.count <= groups else range(groups))
     shares = sizes[order] / sizes.sum()

@@ -58,16 +58,19 @@ class Toy:
     weights: EventWeights = UNWEIGHTED
 
     @property
-    def _varied(self) -> list[tuple[float, float]]:
-        points = dict.fromkeys((a, s) for a, s in self.variations)
-        return [point for point in points if point != (self.alphas_mz, self.scale)]
+    def _varied(self) -> dict[str, tuple[float, float]]:
+        return {
+            f"ASMZ={a:g}__MUR2={s:g}": (a, s)
+            for a, s in self.variations
+            if (a, s) != (self.alphas_mz, self.scale)
+        }
 
     def couplings(self) -> Couplings:
         shower = toy_shower(self.lhapdf_set)
         nominal = coupling(shower, paper.MU2, self.alphas_mz, self.scale)
         variations = {
-            f"ASMZ={a:g}__MUR2={s:g}": Variation(coupling(shower, paper.MU2, a, s) / nominal, a, s)
-            for a, s in self._varied
+            name: Variation(coupling(shower, paper.MU2, a, s) / nominal, a, s)
+            for name, (a, s) in self._varied.items()
         }
         return Couplings(
             "nnrw toy", paper.MU2, shower, self.alphas_mz, self.scale, nominal, variations
@@ -115,7 +118,7 @@ class Toy:
 
         nominal, *varied = (
             partial(coupling, shower, alphas_mz=alphas_mz, scale=scale)
-            for alphas_mz, scale in [(self.alphas_mz, self.scale), *self._varied]
+            for alphas_mz, scale in [(self.alphas_mz, self.scale), *self._varied.values()]
         )
         try:
             with progress_bar(events, "showering", "event") as bar:

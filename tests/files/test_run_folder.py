@@ -8,6 +8,7 @@ import shutil
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -69,6 +70,22 @@ def test_a_folder_holds_what_the_toy_made(original):
     in_memory = nnrw.Toy().run(12_000, files=4)
     assert ratios(original) == pytest.approx(ratios(in_memory), rel=1e-12)
     assert read_ratios(original).errors(PATH) == pytest.approx(read_ratios(in_memory).errors(PATH))
+
+
+def test_wrong_couplings_are_found_in_jobs_too_small_to_tell_alone(tmp_path):
+    nnrw.Toy().write(tmp_path, 12_000, files=12)
+    path = tmp_path / "couplings.yaml"
+    content = yaml.safe_load(path.read_text(encoding="utf-8"))
+    names, curves = list(content["variations"]), list(content["variations"].values())
+    content["variations"] = dict(zip(names, curves[4:] + curves[:4], strict=True))
+    path.write_text(yaml.safe_dump(content), encoding="utf-8")
+    with pytest.raises(nnrw.NnrwError, match="from another run"):
+        read_ratios(tmp_path)
+
+
+def test_points_of_one_name_are_one_toy_variation():
+    run = nnrw.Toy([(0.12, 1.0), (0.12 + 1e-9, 1.0), (0.11, 1.0)]).run(1000)
+    assert len(run.tallies[PATH].value) == 1 + len(run.couplings.variations) == 3
 
 
 def test_each_batch_of_files_is_read_by_new_processes(run, monkeypatch):
