@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from nnrw.arrays import Array, Indices, Mask
+from nnrw.stored_arrays import StoredArrays
 
 Activation = Literal["relu", "tanh", "softplus"]
 
@@ -91,16 +92,15 @@ class Perceptrons:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], activation: Activation) -> "Perceptrons":
         """Undo `to_arrays`, ignoring other entries. Raises ValueError if they don't fit."""
-        layers = range(sum(f"weights_{layer}" in arrays for layer in range(len(arrays))))
-        stack = cls(
-            tuple(arrays[f"weights_{layer}"] for layer in layers),
-            tuple(arrays[f"biases_{layer}"] for layer in layers),
+        depth = sum(name.startswith("weights_") for name in arrays)
+        stored = StoredArrays(arrays)
+        widths: list[str | int] = [*(f"width {layer}" for layer in range(max(depth, 1))), 1]
+        layers = list(enumerate(pairwise(widths)))
+        return cls(
+            tuple(stored.take(f"weights_{i}", "nets", n_out, n_in) for i, (n_in, n_out) in layers),
+            tuple(stored.take(f"biases_{i}", "nets", n_out) for i, (_, n_out) in layers),
             activation,
         )
-        shapes = [(len(stack), n_out, n_in) for n_in, n_out in pairwise(stack.sizes)]
-        if shapes != [weight.shape for weight in stack.weights] or stack.sizes[-1] != 1:
-            raise ValueError("the layers of its networks do not fit together")
-        return stack
 
     @classmethod
     def from_parameters(

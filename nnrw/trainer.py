@@ -128,6 +128,7 @@ def _summary(run: Run) -> dict[str, Any]:
     return {
         "name": run.name,
         "jobs": run.jobs,
+        "effective_jobs": run.effective_jobs,
         "events": round(run.events.entries) if counted and run.events else None,
         "covariance": "jackknife" if has_jackknife(run) else fallback,
     }

@@ -37,5 +37,5 @@ def test_arrays_round_trip_and_selection():
 
 def test_layers_that_do_not_fit_are_refused():
     arrays = random_stack((2, 5, 3, 1), "tanh").to_arrays()
-    with pytest.raises(ValueError, match="do not fit"):
+    with pytest.raises(ValueError, match="has the shape"):
         Perceptrons.from_arrays({**arrays, "weights_1": arrays["weights_1"][..., :4]}, "tanh")
