@@ -70,19 +70,49 @@ class Binning:
         """Whether the two are the same, to the 7 digits that YODA files carry."""
         if self == other:
             return True
-        if (self.kinds, self.slot_shape, self.masked) != (
-            other.kinds,
-            other.slot_shape,
-            other.masked,
-        ):
+        if self._layout != other._layout:
             return False
         return all(
             math.isclose(mine, theirs, rel_tol=2e-6, abs_tol=1e-12)
             if kind == CONTINUOUS
-            else mine == theirs
+            else _meaning(mine) == _meaning(theirs)
             for kind, my_edges, their_edges in zip(self.kinds, self.edges, other.edges, strict=True)
             for mine, theirs in zip(my_edges, their_edges, strict=True)
         )
+
+    @property
+    def _layout(self) -> tuple[Any, ...]:
+        return [kind == CONTINUOUS for kind in self.kinds], self.slot_shape, self.masked
+
+    def positions_in(self, other: "Binning", tolerance: float) -> Indices:
+        """Return each bin's index among the other's bins, or -1 where it has no such bin.
+
+        Edges may differ by `tolerance` times the bin's width.
+        """
+        if self._layout[0] != other._layout[0]:
+            return np.full(self.size, -1)
+        # Slot 0 of any axis is a flow bin, and so stands for a bin that the other lacks.
+        slots = np.zeros(self.size, int)
+        for axis, stride in enumerate(np.cumprod((1, *other.slot_shape))[:-1]):
+            (low, high), edges = self.bounds(axis), other.edges[axis]
+            if self.kinds[axis] == CONTINUOUS:
+                slot = np.searchsorted(edges, (low + high) / 2).clip(1, len(edges) - 1)
+                miss = np.abs(np.array(edges)[[slot - 1, slot]] - [low, high]).max(axis=0)
+                slots += stride * slot * (miss <= tolerance * (high - low))
+            else:
+                by_meaning = {_meaning(label): slot for slot, label in enumerate(edges, start=1)}
+                slots += stride * np.array([by_meaning.get(_meaning(label), 0) for label in low])
+        index = np.full(math.prod(other.slot_shape), -1)
+        index[other.slots] = np.arange(other.size)
+        return index[slots]
+
+
+def _meaning(label: Any) -> float | str:
+    """Return a discrete label as a number if it is one: 2, "2" and "2.0" name the same bin."""
+    try:
+        return float(label) if math.isfinite(float(label)) else str(label)
+    except ValueError:
+        return str(label)
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,12 @@ from nnrw.files.output import PathLike
 from nnrw.files.yoda_io.library import yoda_library
 
 SUFFIXES = (".yoda", ".yoda.gz")
+INPUT_SUFFIXES = (*SUFFIXES, ".yoda.h5", ".yoda.hdf5")
+"""What a search for YODA files must find. `YodaFile` refuses HDF5, and says how to convert it."""
 MAX_BYTES = 4 << 30
 BANDS_MARK = ("WrittenBy", "nnrw")
 
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S+) ?([^\r\n]*)")
 _SCALED_BY = re.compile(rb"\nScaledBy[:=] *([-+.\deE]+|-?nan|-?inf)\s")
 _PATH_ANNOTATION = re.compile(rb"\nPath[:=][^\n]*")
@@ -63,6 +66,14 @@ class YodaFile:
     def _read(self) -> bytes:
         if not self.path.is_file():
             raise NnrwError(f"{self.path}: no such file")
+        with self.path.open("rb") as file:
+            if file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE:
+                name = self.path.name
+                raise NnrwError(
+                    f"{self.path}: is in YODA's HDF5 format, and nnrw reads the text format; "
+                    f"convert it with a YODA that has HDF5, by `yodacnv {name} "
+                    f"{name.partition('.yoda')[0]}.yoda.gz`, and move the original away"
+                )
         too_large = NnrwError(f"{self.path}: is larger than the limit of {MAX_BYTES >> 30} GB")
         if self.path.stat().st_size > MAX_BYTES:
             raise too_large
