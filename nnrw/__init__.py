@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+from nnrw.lazy import submodule
+
 __version__ = "0.1.0"
 
 # Imported at first use, so that the command line starts quickly.
@@ -26,9 +28,9 @@ __all__ = sorted(_HOMES)
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(f"module 'nnrw' has no attribute {name!r}")
+        return submodule(__name__, name)
     return getattr(importlib.import_module(f"nnrw.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "existing", "kfactor", "plots", "sherpa"]

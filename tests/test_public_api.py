@@ -1,8 +1,14 @@
 """The names that users' programs rely on. Changing one needs an upgrade step in the changelog."""
 
 import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import nnrw
+
+ROOT = Path(__file__).parents[1]
 
 
 def public(thing):
@@ -40,3 +46,25 @@ def test_parameters():
     assert parameters(nnrw.Toy) == "variations alphas_mz scale lhapdf_set weights"
     assert parameters(nnrw.Toy.write) == "folder events seed files jobs"
     assert parameters(nnrw.write_bands) == "bands path envelope"
+
+
+def test_every_dotted_name_in_the_docs_needs_only_import_nnrw():
+    text = "".join(
+        page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    )
+    names = set(re.findall(r"(?<![\w./-])nnrw(?:\.[A-Za-z_]\w*)+", text)) - {"nnrw.sif"}
+    figures = re.findall(
+        r"^\| `(\w+\.\w+)`",
+        text.partition("| In `nnrw.plots`")[2].partition("\n\n")[0],
+        re.MULTILINE,
+    )
+    assert len(figures) > 5
+    assert {"nnrw.sherpa.generate", "nnrw.existing.init_run", "nnrw.kfactor"} <= names
+    program = [
+        "import sys, nnrw",
+        "assert not {'numpy', 'nnrw.plots', 'nnrw.sherpa'} & set(sys.modules)",
+        "assert not hasattr(nnrw, 'nothing') and not hasattr(nnrw.plots, 'nothing')",
+        *sorted(names),
+        *(f"nnrw.plots.{figure}" for figure in figures),
+    ]
+    subprocess.run([sys.executable, "-c", "\n".join(program)], check=True)
