@@ -11,20 +11,39 @@ from numpy.typing import NDArray
 
 from nnrw import __version__
 from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike, replacing
+from nnrw.files.output import Kind, PathLike, replacing
 
 FORMAT = 1
-MAX_BYTES = 32 << 30
+MAX_BYTES = 1280 << 20
+"""Room for the largest networks that training makes, and loadable in 4 GB of memory."""
+MAX_HEADER_BYTES = 64 << 20
+"""Parsed JSON can take over ten times the memory of its text."""
 
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 T = TypeVar("T")
 
 
-def write_model_file(path: PathLike, kind: str, header: Header, arrays: Arrays) -> None:
+def model_output(kind: str) -> Kind:
+    """Return the kind of output that such a model is."""
+
+    def recognises(file: Path) -> bool:
+        with zipfile.ZipFile(file) as archive:
+            header = _read_header(archive)
+        return "nnrw" in header and bool(header["kind"] == kind)
+
+    return Kind(f"a {kind} model", recognises)
+
+
+def write_model_file(
+    path: PathLike, kind: str, header: Header, arrays: Arrays, force: bool = False
+) -> None:
     """Store a model of this `kind`. The same model always gives the same bytes."""
     header = {"format": FORMAT, "kind": kind, "nnrw": __version__, **header}
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with (
+        replacing(path, model_output(kind), force) as draft,
+        zipfile.ZipFile(draft, "w") as archive,
+    ):
         archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
@@ -38,8 +57,8 @@ def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arr
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise NnrwError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 30} GB")
-            header = json.loads(archive.read("header.json"))
+                raise NnrwError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+            header = _read_header(archive)
             if header["format"] > FORMAT:
                 raise NnrwError(
                     f"{path}: has model format {header['format']}, and this nnrw reads up to "
@@ -59,6 +78,14 @@ def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arr
         raise
     except Exception as error:  # a flipped bit can surface from zipfile, zlib, json or numpy
         raise NnrwError(f"{path}: is damaged or not an nnrw model ({error})") from error
+
+
+def _read_header(archive: zipfile.ZipFile) -> Any:
+    if archive.getinfo("header.json").file_size > MAX_HEADER_BYTES:
+        raise NnrwError(
+            f"{archive.filename}: its header is above the limit of {MAX_HEADER_BYTES >> 20} MB"
+        )
+    return json.loads(archive.read("header.json"))
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

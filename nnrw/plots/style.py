@@ -11,6 +11,7 @@ from matplotlib import cycler, ticker  # type: ignore[attr-defined]
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from nnrw.files.figure_file import FORMATS, figure_metadata
 from nnrw.files.output import PathLike, replacing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -69,13 +70,12 @@ def plain_log_ticks(axis: Axis) -> None:
 
 
 @talk_style()
-def save(figure: Figure, stem: PathLike, formats: tuple[str, ...] = ("png", "pdf")) -> list[Path]:
+def save(figure: Figure, stem: PathLike, formats: tuple[str, ...] = FORMATS) -> list[Path]:
     """Write `stem.png` and `stem.pdf`. The same figure always gives the same bytes."""
     paths = [Path(f"{stem}.{ending}") for ending in formats]
     for path in paths:
-        undated = {"CreationDate": None} if path.suffix == ".pdf" else None
         with replacing(path) as draft, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-            figure.savefig(draft, metadata=undated)
+            figure.savefig(draft, metadata=figure_metadata(path.suffix[1:]))
         figure.set_layout_engine("none")  # laying out takes as long as drawing, so do it once
     return paths
