@@ -1,12 +1,13 @@
 """The coupling that a run's shower used, and the q_acc curve of each of its variations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from nnrw.arrays import Array
 from nnrw.errors import NnrwError
+from nnrw.run_setup import RunSetup
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Couplings:
     """Keyed by YODA weight name."""
     nominal_weight: str = ""
     """The nominal's weight name, where the files put it in brackets like the others."""
+    setup: RunSetup = field(default_factory=RunSetup)
 
     @cached_property
     def q_acc(self) -> Array:

@@ -32,6 +32,7 @@ def describe(path: PathLike) -> str:
             f"{path}: model of {couplings.generator}, {model.networks.recipe} recipe, "
             f"{model.networks.replicas} replicas, seed {provenance['seed']}"
         ]
+    lines.append(f"set-up: {couplings.setup}")
     lines += _indented(
         f"{run['name']}: {_count(run['jobs'], 'job')}"
         + (f", {run['events']:,} events" if run["events"] else "")

@@ -12,6 +12,7 @@ from nnrw.arrays import Array
 from nnrw.coupling_checks import check_parameters
 from nnrw.couplings import Couplings, Variation
 from nnrw.errors import NnrwError
+from nnrw.run_setup import SetupLedger
 from nnrw.runs import Run
 
 SAME_CURVE = 1e-7
@@ -29,7 +30,9 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     nominal = runs[0].couplings
     variations: dict[str, Variation] = {}
     sources: dict[str, Source] = {}
+    setups = SetupLedger()
     for number, run in enumerate(runs):
+        setups.admit(run.name, run.couplings.setup)
         check_parameters(run.name, run.couplings)
         own = run.couplings
         q_run = nominal.relative(own, run.name)
@@ -53,7 +56,10 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     shower = nominal.shower
     if len(runs) > 1:  # a separate run changes every emission
         shower = dataclasses.replace(shower, reweight_cutoff=0.0, max_change=0.0)
-    return dataclasses.replace(nominal, shower=shower, variations=variations), sources
+    combined = dataclasses.replace(
+        nominal, shower=shower, variations=variations, setup=setups.setup
+    )
+    return combined, sources
 
 
 def _check_is_new(run: Run, earlier: Sequence[Run], q_run: Array) -> None:

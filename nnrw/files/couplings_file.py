@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from typing import Any
+import re
+from typing import Any, get_args
 
 import numpy as np
 import yaml
@@ -12,11 +13,15 @@ from nnrw.couplings import Couplings, Shower, Variation
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike, replacing
 from nnrw.files.yaml_file import read_yaml
+from nnrw.run_setup import Level, RunSetup
 
 COUPLINGS_NAME = "couplings.yaml"
 FORMAT = 1
 MAX_VARIATIONS = 2000
 MAX_POINTS = 2000
+
+_FROM_HOOK = re.compile(r"Sherpa \d+\.\d+\.\w+")
+"""How the hook names the generator. Its mu2 ends at the squared collision energy."""
 
 
 def read_couplings(path: PathLike) -> Couplings:
@@ -54,6 +59,7 @@ def couplings_to_mapping(couplings: Couplings) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "generator": couplings.generator,
+        **({"setup": setup} if (setup := setup_to_mapping(couplings.setup)) else {}),
         "mu2": couplings.mu2.tolist(),
         "shower": {**dataclasses.asdict(shower), "quark_masses": list(shower.quark_masses)},
         "nominal": nominal,
@@ -82,8 +88,11 @@ def couplings_from_mapping(content: dict[str, Any]) -> Couplings:
     listed = _Section(content.get("variations") or {}, "variations")
     if len(listed.content) > MAX_VARIATIONS:
         raise NnrwError(f"has more than the limit of {MAX_VARIATIONS} variations")
+    generator, setup = str(top.get("generator")), setup_from_mapping(content.get("setup") or {})
+    if _FROM_HOOK.fullmatch(generator):
+        setup = setup.completed_by(RunSetup(generator, energy=float(f"{mu2[-1] ** 0.5:.6g}")))
     return Couplings(
-        generator=str(top.get("generator")),
+        generator=generator,
         mu2=mu2,
         shower=_shower(top.section("shower")),
         alphas_mz=nominal.number("alphas_mz"),
@@ -91,6 +100,34 @@ def couplings_from_mapping(content: dict[str, Any]) -> Couplings:
         coupling=nominal.curve("coupling", len(mu2)),
         variations={str(key): _variation(listed.section(key), len(mu2)) for key in listed.content},
         nominal_weight=str(nominal.content.get("weight", "")),
+        setup=setup,
+    )
+
+
+def setup_to_mapping(setup: RunSetup) -> dict[str, Any]:
+    """Return what is known of a set-up as plain lists, numbers and strings."""
+    content = {
+        **vars(setup),
+        "beams": setup.beams and list(setup.beams),
+        "defaults": setup.defaults or None,
+    }
+    return {key: value for key, value in content.items() if value is not None}
+
+
+def setup_from_mapping(content: Any) -> RunSetup:
+    """Undo `setup_to_mapping`, with every field checked."""
+    section = _Section(content, "setup")
+    generator, beams, level = map(content.get, ("generator", "beams", "level"))
+    if beams is not None and not (type(beams) is list and all(type(b) is int for b in beams)):
+        raise NnrwError("setup: beams must be a list of PDG IDs")
+    if level not in (None, *get_args(Level)):
+        raise NnrwError(f"setup: level must be parton or hadron, not {_show(level)}")
+    return RunSetup(
+        generator=None if generator is None else section.text("generator"),
+        beams=tuple(sorted(beams)) if beams else None,
+        energy=section.number("energy") if "energy" in content else None,
+        level=level,
+        **{key: section.section(key).texts() for key in ("settings", "defaults") if key in content},
     )
 
 
@@ -143,6 +180,14 @@ class _Section:
 
     def section(self, key: str) -> "_Section":
         return _Section(self.get(key), f"{self.prefix}{key}")
+
+    def text(self, key: str) -> str:
+        if isinstance(value := self.get(key), list | dict):
+            raise NnrwError(f"{self.prefix}{key} must be one value, not {_show(value)}")
+        return str(value)
+
+    def texts(self) -> dict[str, str]:
+        return {str(key): self.text(key) for key in self.content}
 
     def number(self, key: str, zero: bool = False) -> float:
         value = self.get(key)

@@ -1,5 +1,6 @@
 """Run folders: `couplings.yaml`, and one YODA file per independent job."""
 
+import dataclasses
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,9 @@ from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
 from nnrw.files.output import PathLike
 from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
 from nnrw.files.yoda_io.job import read_job
+from nnrw.files.yoda_io.record import read_record
 from nnrw.files.yoda_io.workers import read_each
+from nnrw.job_records import JobRecord, RecordLedger
 from nnrw.jobs import Job
 from nnrw.progress import progress_bar
 from nnrw.runs import Run, add_jobs
@@ -70,11 +73,14 @@ def read_run(
     if not files:
         raise NnrwError(f"{folder}: holds no .yoda or .yoda.gz file")
     streams = [couplings.nominal_weight, *couplings.variations]
-    run = add_jobs(str(folder), couplings, _jobs(files, streams, _chooser(select)), len(files))
+    ledger = RecordLedger(str(Path(folder) / COUPLINGS_NAME), couplings)
+    jobs = _jobs(files, streams, _chooser(select), ledger)
+    run = add_jobs(str(folder), couplings, jobs, len(files))
     if not run.tallies:
         cause = f"path that matches {' or '.join(select)}" if select else "histogram"
         raise NnrwError(f"{folder}: has no {cause}")
-    return run
+    couplings = dataclasses.replace(run.couplings, setup=ledger.setups.setup)
+    return dataclasses.replace(run, couplings=couplings)
 
 
 def _chooser(select: Sequence[str]) -> Callable[[str], bool]:
@@ -86,16 +92,18 @@ def _chooser(select: Sequence[str]) -> Callable[[str], bool]:
 
 
 def _jobs(
-    files: Sequence[Path], streams: list[str], wanted: Callable[[str], bool]
+    files: Sequence[Path], streams: list[str], wanted: Callable[[str], bool], ledger: RecordLedger
 ) -> Iterator[Job]:
-    def read(path: Path) -> Job | None:
+    def read(path: Path) -> tuple[JobRecord, Job] | None:
         file = YodaFile(path)
-        return None if file.is_bands() else read_job(file, streams, wanted)
+        return None if file.is_bands() else (read_record(file), read_job(file, streams, wanted))
 
     with progress_bar(len(files), "reading", "file") as bar:
-        for path, job in zip(files, read_each(read, files), strict=True):
-            if job is None:
+        for path, found in zip(files, read_each(read, files), strict=True):
+            if found is None:
                 logging.getLogger("nnrw").warning("%s holds nnrw's own bands, not a job", path)
             else:
+                record, job = found
+                ledger.admit(str(path), record)
                 yield job
             bar.update()
