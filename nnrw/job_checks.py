@@ -10,13 +10,19 @@ from nnrw.arrays import Array
 from nnrw.coupling_checks import check_weight_variance
 from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
+from nnrw.job_agreement import Agreement
 from nnrw.jobs import Count, Job
+from nnrw.mean_weights import JOB_ERRORS, TOLERANCE, check_mean_weights
+from nnrw.shared_events import SharedEvents
 
 FINGERPRINT_BINS = 128
 MERGED_CANDIDATES = 8
 MIN_ENTRIES = 100
 """Smaller jobs can agree with each other, or have odd weights, by chance."""
-SCALED_FACTOR = 10
+MIN_DISTINCT_ENTRIES, MIN_DISTINCT_SUMS = 8, 4
+"""Fewer different numbers can be equal in two jobs by chance, or by design, as event counts are."""
+UNCOUNTED_TOLERANCE = np.log(10)
+"""Without an event count, a histogram's total stands in, which a variation does change."""
 DOMINANT_EVENTS = 3
 """A stream of 1,000 events or more is spoilt if they count for fewer equal ones than this."""
 
@@ -26,10 +32,11 @@ class _Record:
     name: str
     digest: bytes
     entries: Array
+    is_telling: bool
 
 
 class JobLedger:
-    """Remembers a few hundred bytes of each job, to compare it with the others."""
+    """Remembers a few kilobytes of each job, to compare it with the others."""
 
     def __init__(self, couplings: Couplings) -> None:
         self.couplings = couplings
@@ -38,6 +45,7 @@ class JobLedger:
         self.records: list[_Record] = []
         self.names_by_digest: dict[bytes, str] = {}
         self.all_events: Count | None = None
+        self.tolerance = TOLERANCE
         self.heaviest_sumw2 = np.zeros(1 + len(variations))
         self.heaviest_job = np.zeros(1 + len(variations), int)
 
@@ -50,20 +58,24 @@ class JobLedger:
         if job.events is not None and job.events.entries == 0:
             logging.getLogger("nnrw").warning("%s holds no events and is left out", job.name)
             return False
-        self.first = self.first or job
+        if self.first is None:
+            self.first, self.agreement, self.shared = job, Agreement(job), SharedEvents(job)
         _check_same_bins(self.first, job)
         record = _record(job)
-        telling = job.sums and not np.sum(record.entries) < MIN_ENTRIES
-        if telling and record.digest in self.names_by_digest:
+        if record.is_telling and record.digest in self.names_by_digest:
             raise NnrwError(
                 f"{job.name}: is a copy of {self.names_by_digest[record.digest]} "
                 "(or was made with the same seed); remove one of them"
             )
         self.names_by_digest[record.digest] = job.name
+        if job.events is None:
+            self.tolerance = UNCOUNTED_TOLERANCE
         counts = (sums.filled for sums in job.sums.values() if sums.filled)
         if events := job.events or max(counts, key=lambda count: count.entries, default=None):
             self._check_weights(job.name, events)
         self.records.append(record)
+        self.agreement.add(job)
+        self.shared.add(job)
         return True
 
     def _check_weights(self, name: str, events: Count) -> None:
@@ -71,24 +83,19 @@ class JobLedger:
         heavier = events.sumw2 > self.heaviest_sumw2
         self.heaviest_sumw2[heavier] = events.sumw2[heavier]
         self.heaviest_job[heavier] = self.count
-        with np.errstate(all="ignore"):
-            mean = events.sumw / events.sumw[0]
-            precise = events.sumw**2 / events.sumw2 > MIN_ENTRIES
-        # A shower is unitary, so a variation's mean weight is 1.
-        scaled = precise & precise[0] & ~((mean < SCALED_FACTOR) & (mean > 1 / SCALED_FACTOR))
-        if scaled.any():
-            stream = int(np.argmax(scaled))
-            raise NnrwError(
-                f"{name}: the weight {self.variations[stream - 1]!r} sums to {mean[stream]:.3g} "
-                "times the nominal, but a shower variation keeps the total; "
-                "it is scaled by something else, such as the event count"
-            )
+        check_mean_weights(name, events, self.couplings, self.tolerance, JOB_ERRORS)
         check_weight_variance(name, events, self.couplings)
 
     def close(self) -> dict[str, str]:
         """Make the checks that need all jobs, and say why any variation is unusable."""
         _check_no_merged_job(self.records)
+        names = [record.name for record in self.records]
+        self.shared.check(names, [record.entries for record in self.records])
+        self.agreement.check(names)
         events = self.all_events
+        if events:
+            name = names[0] + (" and the other jobs" if len(names) > 1 else "")
+            check_mean_weights(name, events, self.couplings, self.tolerance)
         if events is None or events.entries < 10 * MIN_ENTRIES:
             return {}
         with np.errstate(all="ignore"):
@@ -124,13 +131,19 @@ def _record(job: Job) -> _Record:
     everything = [job.sums[path] for path in sorted(job.sums)]
     counts = [np.nan_to_num(sums.entries) for sums in everything if sums.filled]
     entries = np.concatenate([[], *counts])
-    # Entries stay the same however a job is written out again; few of them could agree by chance.
-    telling = [entries] if np.count_nonzero(entries) >= 8 else [s.total[0] for s in everything]
-    digest = hashlib.sha256(b"".join(part.astype(np.float32).tobytes() for part in telling))
+    # Entries stay the same however a job is written out again.
+    content = entries.astype(np.float32)
+    if len(np.unique(content)) < MIN_DISTINCT_ENTRIES:
+        content = np.concatenate(
+            [[], *(np.ravel([s.total, s.variance]) for s in everything)]
+        ).astype(np.float32)
     folded = (
-        np.bincount(np.arange(len(entries)) % FINGERPRINT_BINS, entries) if counts else [np.nan]
+        np.bincount(np.arange(len(entries)) % FINGERPRINT_BINS, entries)
+        if counts
+        else np.array([np.nan])
     )
-    return _Record(job.name, digest.digest(), np.asarray(folded, float))
+    is_telling = len(np.unique(content)) >= MIN_DISTINCT_SUMS and not folded.sum() < MIN_ENTRIES
+    return _Record(job.name, hashlib.sha256(content.tobytes()).digest(), folded, is_telling)
 
 
 def _check_no_merged_job(records: list[_Record]) -> None:
