@@ -4,11 +4,30 @@ Arrays have one row per weight stream, the nominal first, and one column per bin
 """
 
 from dataclasses import dataclass, field
+from math import log10, remainder
+from pathlib import Path
 
 import numpy as np
 
 from nnrw.arrays import Array
 from nnrw.observables import Observable
+
+# What an analysis may divide a histogram by, beside its own counters.
+CONSTANT, AREA, VISIBLE_AREA = "a constant", "area", "area without flow bins"
+SUM_OF_WEIGHTS, LUMINOSITY, EVENTS = "sum of weights", "luminosity", "number of events"
+SAME_FACTOR = 1e-5
+"""Files carry 7 digits, and a factor is formed from several of their numbers."""
+
+
+def is_no_coincidence(divisor: str, factor: float) -> bool:
+    """Whether an analysis that seems to divide by this multiple of a sum surely does.
+
+    Jobs of one size have equal sums, which look like a constant. Only the factor then tells: it is
+    1, or a change of units. The number of events is often round, and so proves nothing.
+    """
+    if divisor == CONSTANT:
+        return abs(factor - 1) < SAME_FACTOR
+    return divisor != EVENTS and factor > 0 and abs(remainder(log10(factor), 3)) < SAME_FACTOR
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +46,8 @@ class Count:
 class Sums:
     """A finalised object as `total / weight`, with the error `sqrt(variance) / weight`.
 
-    For a histogram, `weight` is what its analysis divided by (the area, or the luminosity), so
-    that adding each part over jobs and dividing again is what `rivet-merge -e` does.
+    For a histogram, `weight` is what its analysis divided by. Where that is a sum over events,
+    such as the area, adding each part over jobs and dividing again is what `rivet-merge -e` does.
     """
 
     observable: Observable
@@ -40,6 +59,11 @@ class Sums:
     """Of the nominal, per bin; NaN where the file does not say."""
     filled: Count | None = None
     """Everything that a histogram holds, flow bins included. None for other objects."""
+    squares: Array | None = None
+    """A profile's sums of w² and of w y², stacked, which give its error after merging."""
+    divisors: dict[str, float] | None = None
+    """Each sum over events that `weight` is a multiple of, with the factor; NaN if both are 0.
+    None where it is known to be such a sum, and need not be inferred."""
 
     @classmethod
     def of_histogram(
@@ -72,3 +96,16 @@ class Job:
     events: Count | None
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each path that can't be modelled."""
+    file: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Refinalised:
+    """One object, from `finalize` run on the merged raw objects of a run."""
+
+    value: Array
+    error: Array
+    doubled: Array
+    """The value with every job counted twice."""
+    group_doubled: Array
+    """(groups, streams, bins): the value with one group of jobs counted twice."""

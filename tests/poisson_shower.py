@@ -86,4 +86,6 @@ def objects(n, w, tag):
     overlapping = yoda.Scatter2D(f"/A/overlapping{tag}")
     overlapping.addPoint(1.0, 1.0, 2.0, 0.1)
     overlapping.addPoint(2.0, 1.0, 2.0, 0.1)
-    return [*items, alone, scatter, overlapping]
+    cross_section = yoda.Estimate0D(f"/_XSEC{tag}")
+    cross_section.setVal(5 * w.mean())
+    return [*items, alone, scatter, overlapping, cross_section]

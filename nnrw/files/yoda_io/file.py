@@ -8,6 +8,7 @@ import gzip
 import io
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,18 @@ from nnrw.files.yoda_io.library import yoda_library
 SUFFIXES = (".yoda", ".yoda.gz")
 INPUT_SUFFIXES = (*SUFFIXES, ".yoda.h5", ".yoda.hdf5")
 """What a search for YODA files must find. `YodaFile` refuses HDF5, and says how to convert it."""
-MAX_BYTES = 4 << 30
+MAX_BYTES = 1 << 30
+"""Unpacked. The text is held in memory."""
+MAX_OBJECTS = 2_000_000
+"""The index takes 250 bytes for each."""
+MAX_PARSED_BYTES = 128 << 20
+MAX_PARSED_BINS = 1_000_000
+"""At a time, which is one histogram in all its streams. YODA needs ten times the text's size."""
 BANDS_MARK = ("WrittenBy", "nnrw")
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S+) ?([^\r\n]*)")
+_MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S{1,99}) ?([^\r\n]{0,9999})")
+_CONTENT = re.compile(rb"\n[^#\s]")
 _SCALED_BY = re.compile(rb"\nScaledBy[:=] *([-+.\deE]+|-?nan|-?inf)\s")
 _PATH_ANNOTATION = re.compile(rb"\nPath[:=][^\n]*")
 
@@ -46,7 +54,7 @@ class YodaFile:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        self._text = b"\n" + self._read()
+        self._text = self._read()
         self.spans: dict[str, tuple[int, int]] = {}
         markers = _MARKER.finditer(self._text)
         for begin in markers:
@@ -57,13 +65,16 @@ class YodaFile:
             if name in self.spans:
                 raise NnrwError(f"{path}: holds {name} twice; keep each job in a file of its own")
             self.spans[name] = begin.start(), end.end()
+            if len(self.spans) > MAX_OBJECTS:
+                raise NnrwError(f"{path}: holds more than the limit of {MAX_OBJECTS:,} objects")
         if not self.spans:
-            cause = "holds no YODA object" if self._text.strip() else "is empty"
+            cause = "is empty" if self._text.isspace() else "holds no YODA object"
             raise NnrwError(f"{path}: {cause}")
-        if re.search(rb"^[^#\s]", self._text[self.spans[name][1] :], re.MULTILINE):
+        if _CONTENT.search(self._text, self.spans[name][1]):
             raise NnrwError(f"{path}: is cut short after {name}")
 
     def _read(self) -> bytes:
+        """Return the text after a newline, so that every line begins with one."""
         if not self.path.is_file():
             raise NnrwError(f"{self.path}: no such file")
         with self.path.open("rb") as file:
@@ -74,7 +85,9 @@ class YodaFile:
                     f"convert it with a YODA that has HDF5, by `yodacnv {name} "
                     f"{name.partition('.yoda')[0]}.yoda.gz`, and move the original away"
                 )
-        too_large = NnrwError(f"{self.path}: is larger than the limit of {MAX_BYTES >> 30} GB")
+        too_large = NnrwError(
+            f"{self.path}: is larger than the limit of {MAX_BYTES >> 30} GB, unpacked"
+        )
         if self.path.stat().st_size > MAX_BYTES:
             raise too_large
         text = io.BytesIO()
@@ -82,13 +95,14 @@ class YodaFile:
             with (
                 gzip.open(self.path) if self.path.suffix == ".gz" else self.path.open("rb") as file
             ):
+                text.write(b"\n" + file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8))
                 while piece := file.read(1 << 22):
                     text.write(piece)
                     if text.tell() > MAX_BYTES:
                         raise too_large
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise NnrwError(f"{self.path}: is cut short or damaged ({error})") from error
-        return text.getvalue().removeprefix(b"\xef\xbb\xbf")
+        return text.getvalue()
 
     def __contains__(self, path: str) -> bool:
         return path in self.spans
@@ -107,6 +121,23 @@ class YodaFile:
         found = _SCALED_BY.search(self._text, *self.spans[path])
         return float(found[1]) if found else None
 
+    def type_of(self, path: str) -> str:
+        """Return the type as the file spells it, such as `YODA_COUNTER_V3`."""
+        begin = _MARKER.match(self._text, self.spans[path][0])
+        return begin[2].decode(errors="replace") if begin else ""
+
+    def count_bins(self, path: str) -> int:
+        """Count the rows under the column headings, without parsing them."""
+        start, stop = self.spans[path]
+        end = self._text.rindex(b"\n", start, stop)
+        return self._text.count(b"\n", max(start, self._text.rfind(b"\n#", start, end)) + 1, end)
+
+    def renamed(self, path: str, name: str) -> bytes:
+        """Return an object's text under another path, without its annotations."""
+        body = self._block(path, annotated=False).split(b"\n", 2)[2]
+        body = _PATH_ANNOTATION.sub(b"", b"\n" + body)
+        return f"BEGIN {self.type_of(path)} {name}\nPath: {name}".encode() + body + b"\n\n"
+
     def _block(self, path: str, annotated: bool) -> bytes:
         start, stop = self.spans[path]
         if annotated or (data := self._text.find(b"\n---", start, stop)) < 0:
@@ -116,6 +147,14 @@ class YodaFile:
     def objects(self, paths: Iterable[str], annotated: bool = True) -> list[Any]:
         """Parse these objects with the YODA library, which spends half its time on annotations."""
         paths = list(paths)
+        size = sum(self.spans[path][1] - self.spans[path][0] for path in paths)
+        # A bin takes at least two bytes, so small objects need no counting.
+        bins = sum(map(self.count_bins, paths)) if size > 2 * MAX_PARSED_BINS else 0
+        if size > MAX_PARSED_BYTES or bins > MAX_PARSED_BINS:
+            raise NnrwError(
+                f"{self.path}: {paths[0]} exceeds the limit for one histogram in all its weights, "
+                f"of {MAX_PARSED_BINS:,} bins or {MAX_PARSED_BYTES >> 20} MB"
+            )
         text = b"".join(self._block(path, annotated) for path in paths)
         # YODA writes weight names into YAML unquoted, and can't read back one that holds ": ".
         text = _PATH_ANNOTATION.sub(b"\nPath: /", text)

@@ -1,20 +1,36 @@
 """One job's YODA file, read as sums that add up over jobs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.arrays import Array, Mask
 from nnrw.errors import NnrwError
 from nnrw.files.yoda_io import objects
 from nnrw.files.yoda_io.file import YodaFile, join_weight, split_weight
-from nnrw.jobs import Count, Job, Sums
+from nnrw.jobs import (
+    AREA,
+    CONSTANT,
+    EVENTS,
+    LUMINOSITY,
+    SAME_FACTOR,
+    SUM_OF_WEIGHTS,
+    VISIBLE_AREA,
+    Count,
+    Job,
+    Sums,
+)
 from nnrw.observables import Binning, Observable
 
 RAW = "/RAW"
 EVENT_COUNT = "/_EVTCOUNT"
-MAX_VALUES = 50_000_000
+CROSS_SECTION = "/_XSEC"
+MAX_VALUES = 3_000_000
+"""Bins times streams. A run keeps up to 16 bytes of each for each of its 32 groups of jobs."""
 
 
 def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], bool]) -> Job:
@@ -30,9 +46,9 @@ def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], boo
             f"{file.path}: lacks the weight {missing[0]!r}, which couplings.yaml lists "
             f"({len(missing)} missing); the file is cut short, or the two are from different runs"
         )
-    reader = _Reader(file, streams)
-    sums, skipped, values = {}, {}, 0
-    for path in dict.fromkeys(split_weight(name)[0] for name in file.spans):
+    reader = JobReader(file, streams)
+    paths, sums, skipped = [], {}, {}
+    for path in reader.paths:
         finalised = path.removeprefix(RAW) if path.startswith(RAW + "/") else path
         if finalised.startswith(("/_", "/TMP/", "/REF/")) or not wanted(finalised):
             continue
@@ -42,27 +58,48 @@ def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], boo
             if not reader.has(finalised):
                 skipped[finalised] = "it was never finalised"
         elif reader.has(path):
-            try:
-                sums[path] = reader.sums(path)
-            except objects.UnsupportedError as reason:
-                skipped[path] = str(reason)
-                continue
-            if (values := values + sums[path].total.size) > MAX_VALUES:
-                raise NnrwError(
-                    f"{file.path}: bins times weights exceed the limit of {MAX_VALUES:,}; "
-                    "choose some histograms with --select"
-                )
-    return Job(str(file.path), sums, reader.events, skipped)
+            paths.append(path)
+    if len(streams) * sum(file.count_bins(join_weight(p, streams[0])) for p in paths) > MAX_VALUES:
+        raise NnrwError(
+            f"{file.path}: bins times weights exceed the limit of {MAX_VALUES:,}; "
+            "choose some histograms with --select"
+        )
+    for path in paths:
+        try:
+            sums[path] = reader.sums(path)
+        except objects.UnsupportedError as reason:
+            skipped[path] = str(reason)
+    return Job(str(file.path), sums, reader.events, skipped, file.path)
 
 
-class _Reader:
+def analysis_of(path: str) -> str:
+    """Return the first part of a path, which is the analysis with its options."""
+    return path.lstrip("/").partition("/")[0]
+
+
+class JobReader:
+    """A file's objects in some weight streams, by their path without the weight's name."""
+
     def __init__(self, file: YodaFile, streams: Sequence[str]) -> None:
         self.file = file
         self.streams = streams
-        self.events = self._events()
+        self.paths = list(dict.fromkeys(split_weight(name)[0] for name in file.spans))
+        self._normalisers: dict[str, dict[str, Array]] = {}
+
+    @cached_property
+    def raw_paths(self) -> dict[str, list[str]]:
+        """Each analysis's objects from before `finalize` that are there in every stream."""
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            if path.startswith(RAW + "/") and self.is_complete(path):
+                found.setdefault(analysis_of(path.removeprefix(RAW)), []).append(path)
+        return found
 
     def names(self, path: str) -> list[str]:
         return [join_weight(path, stream) for stream in self.streams]
+
+    def is_complete(self, path: str) -> bool:
+        return all(name in self.file for name in self.names(path))
 
     def has(self, path: str) -> bool:
         """Whether the path is there in every stream. Being there in only some is an error."""
@@ -79,7 +116,8 @@ class _Reader:
                 raise NnrwError(f"{self.file.path}: {name} has other bins than the nominal")
         return items, objects.binning_of(items[0])
 
-    def _events(self) -> Count | None:
+    @cached_property
+    def events(self) -> Count | None:
         path = next(filter(self.has, (RAW + EVENT_COUNT, EVENT_COUNT)), None)
         if path is None:
             return None
@@ -95,6 +133,36 @@ class _Reader:
                 f"and the nominal {entries[0]:.0f}; a job merged into this file lacked that weight"
             )
         return Count(sumw, sumw2, float(entries[0]))
+
+    def normalisers(self, analysis: str) -> dict[str, Array]:
+        """Return the sums over events, per stream, that the analysis may have divided by."""
+        if analysis not in self._normalisers:
+            found = self._normalisers[analysis] = dict(self._event_sums)
+            for path in self.raw_paths.get(analysis, ()):
+                if "COUNTER" in self.file.type_of(self.names(path)[0]):
+                    items = self.file.objects(self.names(path), annotated=False)
+                    found[path] = np.array([item.sumW() for item in items])
+        return self._normalisers[analysis]
+
+    @cached_property
+    def _event_sums(self) -> dict[str, Array]:
+        if self.events is None:
+            return {}
+        sumw = self.events.sumw
+        found = {SUM_OF_WEIGHTS: sumw, EVENTS: np.full(len(sumw), self.events.entries)}
+        for path in RAW + CROSS_SECTION, CROSS_SECTION:
+            if self.is_complete(path):
+                with np.errstate(all="ignore"):
+                    return found | {LUMINOSITY: sumw / self.values(path)[0][:, 0]}
+        return found
+
+    @cached_property
+    def _sound_streams(self) -> Mask:
+        """The nominal, and the streams that no single event dominates. Only they are trained on."""
+        sound = np.ones(len(self.streams), bool)
+        if self.events is not None:
+            sound[1:] = (self.events.sumw**2 > 2 * self.events.sumw2)[1:]
+        return sound
 
     def sums(self, path: str) -> Sums:
         (nominal,) = self.file.objects(self.names(path)[:1])
@@ -112,15 +180,19 @@ class _Reader:
                 if found := self._histogram(observable, nominal, twins, source != path):
                     return found
             elif objects.is_profile(twins[0]):
-                sumw, _, filled = objects.sums_of(twins, binning)
-                sumw, filled = sumw[:, binning.slots], filled[0, binning.slots]
+                sumw, sumwy, sumw2, sumwy2, filled = objects.moments_of(twins, binning)
+                plotted = objects.values_of(nominal, binning)[0]
                 # Some analyses fill a profile only in `finalize`, which leaves its twin empty.
-                if not np.nan_to_num(objects.values_of(nominal, binning)[0][filled == 0]).any():
-                    weight, entries = sumw, filled
-        value, error = self._values(path, twins if source == path else [])
-        return Sums.of_estimate(observable, value, error, weight, entries)
+                if not np.nan_to_num(plotted[filled[0] == 0]).any():
+                    weight, entries = sumw, filled[0]
+                    if agree(sumwy[0], np.nan_to_num(plotted) * sumw[0]):
+                        squares = np.stack([sumw2, sumwy2])
+                        return Sums(observable, sumwy, 0 * sumw, sumw, entries, squares=squares)
+        value, error = self.values(path, twins if source == path else [])
+        return replace(Sums.of_estimate(observable, value, error, weight, entries), divisors={})
 
-    def _values(self, path: str, parsed: list[Any]) -> tuple[Array, Array]:
+    def values(self, path: str, parsed: Sequence[Any] = ()) -> tuple[Array, Array]:
+        """Return the values as they are plotted, and their errors, each (streams, bins)."""
         items = parsed or self.parse(path)[0]
         binning = objects.binning_of(items[0])
         values = np.array([objects.values_of(item, binning) for item in items])
@@ -137,23 +209,56 @@ class _Reader:
         if not raw and np.all(np.isfinite(factor) & (factor != 0)):
             sumw, sumw2 = sumw / factor[:, None], sumw2 / factor[:, None] ** 2
         density = sumw[:, binning.slots] / binning.volumes
-        if not _agree(factor[0] * density[0], objects.values_of(nominal, binning)[0]):
+        empty = not sumw.any()
+        if not agree(factor[0] * density[0], objects.values_of(nominal, binning)[0]):
             # The annotation is missing or stale, so the factors have to come from the bins.
-            value = self._values(observable.path, [])[0]
-            with np.errstate(all="ignore"):
-                factor = np.nansum(value * density, axis=1) / np.nansum(density**2, axis=1)
-            if not _agree(factor[:, None] * density, value):
+            value = self.values(observable.path)[0]
+            factor = common_factor(value, density)
+            if not agree(factor[:, None] * density, value):
                 return None
-        if not np.all(np.isfinite(factor) & (factor != 0)):
+        if not empty and not np.all(np.isfinite(factor) & (factor != 0)):
             return None
-        # Rivet leaves an empty histogram unnormalised, and its area of 0 is then the divisor.
-        divisor = np.where(annotated[0] is None and not sumw.any(), 0.0, 1 / factor)
-        return Sums.of_histogram(observable, sumw, sumw2, entries[0], divisor)
+        # Rivet can't scale a histogram whose area or counter is 0, which is then the divisor.
+        unscaled = empty and not (annotated[0] and np.all(np.isfinite(factor) & (factor != 0)))
+        divisor = np.zeros(len(factor)) if unscaled else 1 / factor
+        candidates = {
+            CONSTANT: np.full(len(factor), float(not unscaled)),
+            **areas(sumw, binning),
+            **self.normalisers(analysis_of(observable.path)),
+        }
+        sums = Sums.of_histogram(observable, sumw, sumw2, entries[0], divisor)
+        return replace(sums, divisors=_multiples(divisor, candidates, self._sound_streams))
 
 
-def _agree(scaled: Array, finalised: Array) -> bool:
+def areas(sumw: Array, binning: Binning) -> dict[str, Array]:
+    """Return each stream's sum over all slots, and over the bins alone."""
+    return {AREA: np.nansum(sumw, axis=1), VISIBLE_AREA: np.nansum(sumw[:, binning.slots], axis=1)}
+
+
+def _multiples(divisor: Array, candidates: dict[str, Array], streams: Mask) -> dict[str, float]:
+    """Return the candidates that the divisor is one multiple of in the streams, with the factor."""
+    if not divisor.any():
+        return {name: np.nan for name, sums in candidates.items() if not sums.any()}
+    with np.errstate(all="ignore"):
+        factors = divisor / np.array(list(candidates.values()))
+        fits = np.abs(factors / factors[:, :1] - 1)[:, streams].max(axis=1) < SAME_FACTOR
+    return dict(compress(zip(candidates, factors[:, 0].tolist(), strict=True), fits))
+
+
+def common_factor(values: Array, shape: Array) -> Array:
+    """Return the multiple of `shape` that is nearest to `values`, along the last axis."""
+    with np.errstate(all="ignore"):
+        products = values * shape
+        known = np.isfinite(products)
+        return np.sum(products, axis=-1, where=known) / np.sum(
+            shape**2 * known, axis=-1, where=known
+        )
+
+
+def agree(expected: Array, finalised: Array) -> bool:
     """Compare loosely enough for the widths of narrow bins, whose edges carry 7 digits."""
-    known = np.isfinite(scaled)
+    known = np.isfinite(expected)
     if not np.array_equal(known, np.isfinite(finalised)):
         return False
-    return bool(np.all(np.abs(scaled[known] - finalised[known]) <= 2e-4 * np.abs(scaled[known])))
+    miss = np.abs(expected[known] - finalised[known])
+    return bool(np.all(miss <= 2e-4 * np.abs(expected[known])))

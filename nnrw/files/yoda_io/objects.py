@@ -59,14 +59,23 @@ def layout_of(item: Any) -> tuple[Any, ...]:
     return item.type(), item.shape() if hasattr(item, "shape") else None
 
 
-def sums_of(items: list[Any], binning: Binning) -> tuple[Array, Array, Array]:
-    """Return sumW, sumW2 and numEntries, each (items, slots), of histograms or profiles."""
-    content = np.array([item.serializeContent() for item in items])
-    content = content.reshape(len(items), int(np.prod(binning.slot_shape)), -1)
+def sums_of(histograms: list[Any], binning: Binning) -> tuple[Array, Array, Array]:
+    """Return sumW, sumW2 and numEntries, each (items, slots)."""
+    content = _content(histograms, binning)
+    return content[..., 0], content[..., len(binning.kinds) + 1], content[..., -1]
+
+
+def moments_of(profiles: list[Any], binning: Binning) -> Array:
+    """Return the sums of w, w y, w² and w y², and numEntries, as (5, items, bins)."""
+    content, y = _content(profiles, binning)[:, binning.slots], len(binning.kinds) + 1
+    return np.moveaxis(content[..., [0, y, y + 1, 2 * y + 1, -1]], -1, 0)
+
+
+def _content(items: list[Any], binning: Binning) -> Array:
     # A slot holds sumW and its moment along each dimension, the same for sumW2, the cross terms
     # and numEntries.
-    dimensions = len(binning.kinds) + is_profile(items[0])
-    return content[..., 0], content[..., dimensions + 1], content[..., -1]
+    content = np.array([item.serializeContent() for item in items])
+    return content.reshape(len(items), int(np.prod(binning.slot_shape)), -1)
 
 
 def values_of(item: Any, binning: Binning) -> tuple[Array, Array]:
