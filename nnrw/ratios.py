@@ -11,11 +11,15 @@ import numpy as np
 from nnrw import noise
 from nnrw.arrays import Array
 from nnrw.couplings import Couplings
+from nnrw.jobs import SAME_FACTOR
 from nnrw.observables import Observable
 from nnrw.runs import Run
+from nnrw.tally import Tally
 from nnrw.training_set import Source, combine_runs, common_paths
 
 ERROR_REPLICAS = 200
+ERROR_BATCH_VALUES = 20_000_000
+"""Bins times streams times replicas that are drawn at a time, which bounds the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +81,11 @@ class Ratios:
 
     def errors(self, path: str) -> Array:
         """Return the Monte Carlo error of each ratio, (bins, variations)."""
-        return Smearing(self, ERROR_REPLICAS, seed=0)(path).std(axis=-1, ddof=1)
+        values = sum(run.tallies[path].variance.size for run in self.runs)
+        replicas = int(np.clip(ERROR_BATCH_VALUES // values, 2, ERROR_REPLICAS))
+        seeds = range(ERROR_REPLICAS // replicas)
+        variance = sum(Smearing(self, replicas, seed)(path).var(axis=-1, ddof=1) for seed in seeds)
+        return np.sqrt(variance / len(seeds))
 
 
 class Smearing:
@@ -100,29 +108,43 @@ class Smearing:
         # Seeded by the path, so that selecting other histograms changes nothing here.
         rng = np.random.default_rng([self.seed, zlib.crc32(path.encode())])
         shifts = [
-            noise.jackknife_noise(run.tallies[path], draws)
-            if noise.has_jackknife(run)
-            else noise.sumw2_noise(run.tallies[path], run.couplings, run.events, self.replicas, rng)
+            noise.run_noise(run, path, draws, rng)
             for run, draws in zip(runs, self.job_draws, strict=True)
         ]
         varied = _gather(runs, path, shifts, list(self.ratios.sources.values()))
         with np.errstate(all="ignore"):
-            return (varied - bins.ratio[..., None] * shifts[0][:, :1]) / bins.nominal[:, None, None]
+            # Where weights cancel to less than their error, the ratio can be any size. Carrying the
+            # nominal's noise with all of it would swamp the other bins through the normalisation.
+            significance = np.fmin((bins.nominal / bins.stats) ** 2, 1)[:, None]
+            varied -= (1 + (bins.ratio - 1) * significance)[..., None] * shifts[0][:, :1]
+            varied /= bins.nominal[:, None, None]
+        return varied
 
 
 def _exposure(runs: Sequence[Run], path: str) -> list[float]:
     """Return the factors that bring plain counts to the first run's number of events."""
-    first = runs[0].events
-    if first is None or not runs[0].tallies[path].grows_with_events:
+    first, tallies = runs[0].events, [run.tallies[path] for run in runs]
+    if first is None or not (any(tally.grows_with_events for tally in tallies) or _alike(tallies)):
         return [1.0] * len(runs)
     return [first.entries / run.events.entries if run.events else np.nan for run in runs]
+
+
+def _alike(tallies: Sequence[Tally]) -> bool:
+    """Whether all runs divide a histogram by one constant, which a single job can't show."""
+    if len(tallies) == 1 or not all(tally.filled for tally in tallies):
+        return False
+    divisors = np.concatenate([tally.weight.sum(axis=0)[:, 0] for tally in tallies])
+    return bool(np.ptp(divisors) < SAME_FACTOR * abs(divisors[0]))
 
 
 def _gather(runs: Sequence[Run], path: str, arrays: list[Array], sources: list[Source]) -> Array:
     """Pick each variation's stream out of its run's (bins, streams, ...) array."""
     first_stream = np.cumsum([0, *(array.shape[1] for array in arrays)])
-    scaled = [array * factor for array, factor in zip(arrays, _exposure(runs, path), strict=True)]
-    return np.concatenate(scaled, axis=1)[:, [first_stream[s.run] + s.stream for s in sources]]
+    joined = arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=1)
+    picked = joined[:, [first_stream[source.run] + source.stream for source in sources]]
+    exposure = np.array(_exposure(runs, path))[[source.run for source in sources]]
+    picked *= exposure.reshape(-1, *[1] * (picked.ndim - 2))
+    return picked
 
 
 def _bin_ratios(runs: Sequence[Run], path: str, sources: list[Source]) -> BinRatios:

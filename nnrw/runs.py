@@ -15,9 +15,11 @@ from nnrw.arrays import Array
 from nnrw.coupling_checks import check_weight_variance
 from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
+from nnrw.fills import Fills
 from nnrw.job_checks import JobLedger
 from nnrw.jobs import Count, Job
 from nnrw.merging import Adder, merge_exactly
+from nnrw.scatter import Scatter, effective_jobs
 from nnrw.tally import Tally
 
 MAX_GROUPS = 32
@@ -43,7 +45,7 @@ class Run:
     @cached_property
     def effective_jobs(self) -> float:
         """How many equal jobs would be as good for a jackknife."""
-        return float(1 / np.sum(self.shares**2))
+        return effective_jobs(self.shares)
 
 
 def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int) -> Run:
@@ -81,6 +83,7 @@ def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int)
         skipped = skipped | merge_exactly(
             name, tallies, doubtful, [files[group] for group in order], shares, streams
         )
+    tallies = {p: Scatter(Fills(tally, events), shares).tally() for p, tally in tallies.items()}
     return Run(name, couplings, tallies, skipped, events, ledger.count, shares, unusable)
 
 

@@ -20,7 +20,9 @@ class Tally:
     entries: Array
     filled: Count | None
     grows_with_events: bool
-    """Whether it is a plain count, which the analysis did not scale."""
+    """Whether it is a plain count, which the analysis scaled by a constant at most."""
+    scatter: Array | None = None
+    """The real variance between runs, in the units of `variance`, where Rivet's is not that."""
 
     @property
     def value(self) -> Array:
@@ -29,8 +31,15 @@ class Tally:
 
     @property
     def error(self) -> Array:
-        """The Monte Carlo error of each value on its own, as Rivet gives it."""
-        return np.abs(self._per_weight(np.sqrt(self.variance)))
+        """The Monte Carlo error of each value on its own."""
+        variance = self.variance if self.scatter is None else self.scatter
+        return np.abs(self._per_weight(np.sqrt(variance)))
+
+    def residuals(self, streams: int | None = None) -> Array:
+        """Return what each group's total has over its share, in the first so many streams."""
+        with np.errstate(invalid="ignore"):
+            residuals = self.total[:, :streams] - self.value[:streams] * self.weight[:, :streams]
+        return np.nan_to_num(residuals, copy=False, posinf=0, neginf=0)
 
     def _per_weight(self, sums: Array) -> Array:
         weight = self.weight.sum(axis=0)

@@ -8,37 +8,87 @@ The sums of squared weights give the left side for k = l. That fixes rho in each
 the rest.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
-from nnrw.arrays import Array, Mask
+from nnrw.arrays import Array, Indices
 from nnrw.couplings import Couplings
+from nnrw.replicas import smear, standard_draws
 
 DENSITY_ITERATIONS = 20
 MAX_SPREAD = 30
 EMISSIONS = 10
 """A generous guess at the integral of rho."""
+MIN_EFFECTIVE_ENTRIES = 10
+"""With fewer, (sum w)² / sum w², the way that weights cancel in a bin hides their spread."""
+MAX_LANDMARKS = 48
+"""The noise of further variations is interpolated between so many (Nyström's method)."""
+CHUNK_VALUES = 1_000_000
+"""Entries of the bins' covariances that are held at a time."""
 
 
-def ratio_noise_factor(relative_variance: Array, exact: Mask, couplings: Couplings) -> Array:
-    """Return F (bins, variations, variations), where F F^T is the covariance of log <w_k>_b.
+def weight_spread(sumw: Array, sumw2: Array, entries: Array, couplings: Couplings) -> Array:
+    """Return log(<w_k²> / <w_k>²), as (bins, variations), from the sums (bins, streams).
 
-    `relative_variance` is sumW2 / sumW² for (bins, streams). `exact` marks the bins that hold
-    unweighted events, where it gives the variance of the ratio exactly.
+    It is exact in the bins whose `entries` all have one nominal weight.
     """
-    excess = couplings.q_acc - 1
-    prior = couplings.emission_density
     with np.errstate(all="ignore"):
+        relative_variance = sumw2 / sumw**2
         spread = np.log(relative_variance[:, 1:] / relative_variance[:, :1])
+        exact = np.abs(relative_variance[:, 0] * entries - 1) < 1e-4
     spread = np.nan_to_num(spread, posinf=0, neginf=0)
-    if not exact.all():
+    if spread.size and not exact.all():
         spread[~exact] = _without_weight_correlation(spread[~exact], couplings)
-    spread = np.clip(spread, 0, MAX_SPREAD)
-    density = _fit_density(spread, excess**2, prior)
-    overlap = excess * density[:, None, :] @ excess.T
-    scale = np.sqrt(spread / np.maximum(np.diagonal(overlap, axis1=1, axis2=2), 1e-300))
-    covariance = np.expm1(overlap * scale[:, :, None] * scale[:, None, :])
-    covariance += np.eye(len(excess)) * (1e-10 * np.expm1(spread) + 1e-30)[:, None, :]
-    return np.linalg.cholesky(covariance) * np.sqrt(relative_variance[:, :1, None])
+        filled = relative_variance[:, 0] > 0
+        known = filled & (relative_variance[:, 0] < 1 / MIN_EFFECTIVE_ENTRIES)
+        if known.any():
+            spread[~exact & ~known] = np.median(spread[known], axis=0)
+    return np.clip(spread, 0, MAX_SPREAD)
+
+
+def weight_draws(
+    spread: Array, couplings: Couplings, replicas: int, rng: np.random.Generator
+) -> Array:
+    """Draw standard normals (bins, streams, replicas), correlated as the streams' sums are."""
+    draws = np.empty((len(spread), 1 + spread.shape[1], replicas))
+    draws[:, :1] = standard_draws(rng, (len(spread), 1), replicas)
+    if couplings.variations:
+        landmarks = _landmarks(couplings)
+        length = max(1, CHUNK_VALUES // (spread.shape[1] * len(landmarks)))
+        for start in range(0, len(spread), length):
+            rows = slice(start, start + length)
+            own = smear(np.zeros(1), _factor(spread[rows], landmarks, couplings), replicas, rng)
+            draws[rows, 1:] = (draws[rows, :1] + own) * np.exp(-spread[rows, :, None] / 2)
+    return draws
+
+
+@lru_cache(maxsize=4)
+def _landmarks(couplings: Couplings) -> Indices:
+    """Choose variations that lie far apart, each the farthest from those before it."""
+    points = (couplings.q_acc - 1) * np.sqrt(couplings.emission_density)
+    chosen, distance = [], np.sum(points**2, axis=1)
+    for _ in range(min(len(points), MAX_LANDMARKS)):
+        chosen.append(int(np.argmax(distance)))
+        distance = np.minimum(distance, np.sum((points - points[chosen[-1]]) ** 2, axis=1))
+        distance[chosen[-1]] = -1
+    return np.sort(chosen)
+
+
+def _factor(spread: Array, landmarks: Indices, couplings: Couplings) -> Array:
+    """Return F (bins, variations, landmarks), where F F^T is the covariance of w_k / <w_k>."""
+    excess = couplings.q_acc - 1
+    density = _fit_density(spread, excess**2, couplings.emission_density)
+    scale = np.sqrt(spread / np.maximum(density @ excess.T**2, 1e-300))
+    overlap = excess[landmarks] * density[:, None, :] @ excess.T
+    covariance = np.expm1(overlap * scale[:, landmarks, None] * scale[:, None, :])
+    variance = np.expm1(spread)
+    covariance[:, np.arange(len(landmarks)), landmarks] += 1e-10 * variance[:, landmarks] + 1e-30
+    factor = np.linalg.cholesky(covariance[..., landmarks])
+    if len(landmarks) < len(excess):
+        factor = (np.linalg.inv(factor) @ covariance).swapaxes(1, 2)
+        factor *= np.sqrt(variance / np.maximum(np.sum(factor**2, axis=2), 1e-300))[..., None]
+    return factor
 
 
 def _fit_density(spread: Array, squares: Array, prior: Array) -> Array:
@@ -64,8 +114,10 @@ def _without_weight_correlation(spread: Array, couplings: Couplings) -> Array:
     shapes = np.stack([prior, 0.3 * prior * (2 * np.cumsum(prior) - prior - 1)], axis=1)
     odd, even = excess @ shapes, excess**2 @ shapes * EMISSIONS
     size = np.maximum(excess**2 @ prior, 1e-100)
-    covariance = odd @ odd.T + even @ even.T + np.diag((0.3 * size) ** 2 + 1e-14)
-    linear = spread @ np.linalg.solve(covariance, odd @ odd.T)
+    basis = np.hstack([odd, even])
+    weighted = basis / ((0.3 * size) ** 2 + 1e-14)[:, None]
+    amounts = np.linalg.solve(basis.T @ weighted + np.eye(basis.shape[1]), (spread @ weighted).T)
+    linear = (odd @ amounts[: odd.shape[1]]).T
     quadratic = spread - linear
     typical = np.median(np.abs(quadratic) / size, axis=1, keepdims=True)
-    return np.maximum(quadratic, 0.5 * typical * size) + (linear / 2) ** 2
+    return np.maximum(quadratic, 0.5 * typical * size)

@@ -60,6 +60,7 @@ def _part(run: Run, groups: Indices) -> Run:
             total=tally.total[groups],
             weight=tally.weight[groups],
             variance=tally.variance * share,
+            scatter=None if tally.scatter is None else tally.scatter * share,
             entries=tally.entries * share,
             filled=scaled(tally.filled),
         )

@@ -12,8 +12,10 @@ import numpy as np
 
 from tests import poisson_shower as shower
 
+ROOT = Path(__file__).parents[2]
 
-def rivet_tool(*command, plugins, cwd=None):
+
+def run_tool(*command, plugins, cwd=None):
     tools = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": tools, "RIVET_ANALYSIS_PATH": str(plugins)}
     subprocess.run(command, env=environment, cwd=cwd, check=True, capture_output=True)
@@ -21,7 +23,7 @@ def rivet_tool(*command, plugins, cwd=None):
 
 def compile_into(plugins):
     source = Path(__file__).with_name("MANY_KINDS.cc")
-    rivet_tool("rivet-build", "RivetMANY_KINDS.so", source, "-O0", plugins=plugins, cwd=plugins)
+    run_tool("rivet-build", "RivetMANY_KINDS.so", source, "-O0", plugins=plugins, cwd=plugins)
 
 
 def write_events(path, events, rng, factors):
@@ -39,18 +41,16 @@ def write_events(path, events, rng, factors):
     path.write_text("\n".join([*lines, "HepMC::Asciiv3-END_EVENT_LISTING\n"]), encoding="utf-8")
 
 
-def write_runs(root, runs, plugins):
-    """Write a run folder for each name in `runs`, which gives its jobs' sizes and variations."""
+def write_runs(root, runs, factors, plugins):
+    """Write a run folder for each name in `runs`, which gives the sizes of its jobs."""
     rng, files = np.random.default_rng(0), []
-    for name, (sizes, factors) in runs.items():
+    for name, sizes in runs.items():
         shower.write_run(root / name, jobs=(), factors=factors)
         for job, events in enumerate(sizes):
             files.append(root / name / f"job{job:02}.hepmc")
             write_events(files[-1], events, rng, factors)
-    rivet_tool(sys.executable, "-m", __spec__.name, *files, plugins=plugins, cwd=ROOT)
+    run_tool(sys.executable, "-m", __name__, *files, plugins=plugins, cwd=ROOT)
 
-
-ROOT = Path(__file__).parents[2]
 
 if __name__ == "__main__":
     import rivet

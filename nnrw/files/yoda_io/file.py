@@ -104,6 +104,11 @@ class YodaFile:
             raise NnrwError(f"{self.path}: is cut short or damaged ({error})") from error
         return text.getvalue()
 
+    @property
+    def size(self) -> int:
+        """In bytes, unpacked."""
+        return len(self._text)
+
     def __contains__(self, path: str) -> bool:
         return path in self.spans
 

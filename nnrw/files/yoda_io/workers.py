@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from nnrw.files.yoda_io.file import MAX_BYTES, YodaFile
+
 BATCH_FILES = 500
 BATCH_BYTES = 64 << 20
 """On disk. The processes that read a batch end with it."""
 MAX_WORKERS = 4
-"""Each holds a whole file in memory."""
+"""Each holds a whole file in memory, so there are fewer if that adds up to over `MAX_BYTES`."""
 
 Result = TypeVar("Result")
 
@@ -26,8 +28,9 @@ def read_each(read: Callable[[Path], Result], files: Sequence[Path]) -> Iterator
         return
     import loky  # unlike multiprocessing, it neither forks threads nor runs the user's script again
 
+    fitting = max(1, MAX_BYTES // YodaFile(max(files, key=_size)).size)
     for batch in batches:
-        with loky.ProcessPoolExecutor(min(loky.cpu_count(), MAX_WORKERS)) as pool:
+        with loky.ProcessPoolExecutor(min(loky.cpu_count(), MAX_WORKERS, fitting)) as pool:
             yield from pool.map(read, batch)
 
 
@@ -39,5 +42,9 @@ def _batches(files: Sequence[Path]) -> Iterator[list[Path]]:
             yield batch
             batch, size = [], 0
         batch.append(path)
-        size += path.stat().st_size if path.is_file() else 0
+        size += _size(path)
     yield batch
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0
