@@ -1,11 +1,12 @@
 // Writes couplings.yaml: the q_acc of every variation, read from the shower's own coupling.
-// It changes no event and draws no random number.
+// It also repairs their weights. It changes no event and draws no random number.
 #include <fstream>
 
 #include "CSSHOWER++/Main/CS_Shower.H"
-#include "CSSHOWER++/Showers/Shower.H"
-#include "CSSHOWER++/Showers/Splitting_Function_Base.H"
+#include "PHASIC++/Process/Process_Base.H"
+#include "SHERPA/PerturbativePhysics/Matrix_Element_Handler.H"
 #include "common.h"
+#include "shower_weights.h"
 
 namespace nnrw {
 namespace {
@@ -40,6 +41,20 @@ CSSHOWER::SF_Coupling& quark_coupling(CSSHOWER::Shower& shower) {
   refuse("the shower has no QCD splittings");
 }
 
+void check_has_no_strong_coupling(PHASIC::Process_Base& process) {
+  if (process.IsGroup())
+    for (size_t i = 0; i < process.Size(); ++i) check_has_no_strong_coupling(*process[i]);
+  else if (!process.MaxOrders().empty() && process.MaxOrder(0) > 0)
+    refuse("a variation also changes the matrix element of " + process.Name() +
+           ", which has a power of alphaS; q_acc does not determine that");
+}
+
+// Where the nominal's alphaS is a PDF set's, a varied alphaS(mZ) brings Sherpa's own running.
+bool has_nominal_running(const Variation& variation) {
+  const MODEL::One_Running_AlphaS* nominal = MODEL::as->GetAs();
+  return nominal->m_pdf ? &running(variation) == nominal : is_parametric(variation);
+}
+
 class Couplings : public SHERPA::Userhook_Base {
  public:
   explicit Couplings(SHERPA::Sherpa& sherpa)
@@ -53,8 +68,14 @@ class Couplings : public SHERPA::Userhook_Base {
     const double low = m_sudakov.m_k0sqf, high = ATOOLS::sqr(ATOOLS::rpa->gen.Ecms());
     for (int i = 0; i < POINTS; ++i) m_mu2.push_back(low * std::pow(high / low, i / (POINTS - 1.)));
     check_variations_reach_shower();
-    m_yaml = describe();
+    if (!m_variations.empty()) {
+      for (auto* process : sherpa.GetInitHandler()->GetMatrixElementHandler()->AllProcesses())
+        check_has_no_strong_coupling(*process);
+      make_weights_exact(m_shower);
+    }
+    m_yaml = describe(hadronises(sherpa));
     lend_lepton_pdfs();
+    if (only_checking()) write_once();
   }
 
   ~Couplings() override {
@@ -63,19 +84,22 @@ class Couplings : public SHERPA::Userhook_Base {
 
   NNRW_RUN(blobs) {
     check_matrix_element_is_not_varied(*blobs);
-    if (!m_yaml.empty()) {  // only now is the set-up known to be sound
-      write_whole(setting("NNRW_COUPLINGS", "couplings.yaml"), [this](const std::string& draft) {
-        std::ofstream file;
-        file.exceptions(std::ios::failbit | std::ios::badbit);
-        file.open(draft);
-        file << m_yaml << std::flush;
-      });
-      m_yaml.clear();
-    }
+    write_once();  // only now is the set-up known to be sound
     return ATOOLS::Return_Value::Nothing;
   }
 
  private:
+  void write_once() {
+    if (m_yaml.empty()) return;
+    write_whole(setting("NNRW_COUPLINGS", "couplings.yaml"), [this](const std::string& draft) {
+      std::ofstream file;
+      file.exceptions(std::ios::failbit | std::ios::badbit);
+      file.open(draft);
+      file << m_yaml << std::flush;
+    });
+    m_yaml.clear();
+  }
+
   // A variation that names an LHAPDF set gets no PDF for a lepton beam, and Sherpa then crashes
   // if the beam has one (for QED radiation). With the nominal's it varies alphaS alone.
   void lend_lepton_pdfs() {
@@ -95,7 +119,7 @@ class Couplings : public SHERPA::Userhook_Base {
         refuse("the variation " + m_names[k] + " misses the shower; " + HOW_TO_REWEIGHT);
   }
 
-  // Any event may be the first of a process that has a power of alphaS.
+  // A lepton's PDF, a K-factor or a scale may depend on a variation too, and in any event.
   void check_matrix_element_is_not_varied(ATOOLS::Blob_List& blobs) {
     if (m_variations.empty()) return;
     read_weights(*blobs.FindFirst(ATOOLS::btp::Signal_Process), false, m_weights);
@@ -125,7 +149,7 @@ class Couplings : public SHERPA::Userhook_Base {
     return values;
   }
 
-  std::string describe() const {
+  std::string describe(bool hadrons) const {
     using namespace ATOOLS;
     const Curve nominal = read_coupling(nullptr, "nominal");
     const double reweight_cutoff = m_sudakov.m_reweightscalecutoff;
@@ -136,6 +160,7 @@ class Couplings : public SHERPA::Userhook_Base {
     out.precision(12);
     out << "format: 1"
         << "\ngenerator: Sherpa " << SHERPA_VERSION << "." << SHERPA_SUBVERSION
+        << "\nsetup: {level: " << (hadrons ? "hadron" : "parton") << "}"
         << "\nmu2: " << m_mu2
         << "\nshower:"
         << "\n  running: " << RUNNING << (table ? ":" + table->Set() : "")
@@ -159,7 +184,7 @@ class Couplings : public SHERPA::Userhook_Base {
       for (int i = 0; i < POINTS; ++i)
         q_acc[i] = m_mu2[i] < reweight_cutoff ? 1 : q_acc[i] / nominal[i];
       out << "\n  \"" << m_names[k] << "\":";
-      if (is_parametric(variation))
+      if (has_nominal_running(variation))
         out << "\n    alphas_mz: " << running(variation).AsMZ()
             << "\n    scale: " << shower_scale(variation);
       out << "\n    q_acc: " << q_acc;

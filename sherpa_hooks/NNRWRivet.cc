@@ -24,6 +24,12 @@ class RivetBridge : public SHERPA::Userhook_Base {
       if (m_rivet.analysisNames().size() == before)  // Rivet itself would only warn
         refuse("Rivet has no analysis " + name + ", or not with those options");
     }
+    if (only_checking()) {
+      m_event = std::make_unique<HepMC3::GenEvent>(m_run);
+      add_beams(*m_event);
+      start();
+      std::_Exit(0);
+    }
   }
 
   NNRW_RUN(blobs) {
@@ -50,7 +56,10 @@ class RivetBridge : public SHERPA::Userhook_Base {
   // Sherpa may still reject an event after the hooks have seen it, so each waits for the next.
   void analyse_if_accepted() {
     if (!m_event || m_event->event_number() == accepted_events()) return;
-    if (m_event->event_number() == 0) start();
+    if (m_event->event_number() == 0) {
+      start();
+      m_rivet.setCrossSection(cross_section(m_sherpa), true);
+    }
     m_rivet.analyze(*m_event);
     m_event.reset();
   }
@@ -65,7 +74,6 @@ class RivetBridge : public SHERPA::Userhook_Base {
     for (const std::string& name : requested)
       if (!m_rivet.analysesMap().count(name))
         refuse("the analysis " + name + " does not accept these beams");
-    m_rivet.setCrossSection(cross_section(m_sherpa), true);
   }
 
   // One line a second, which also tells `nnrw run` that Sherpa is alive.

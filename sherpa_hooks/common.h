@@ -16,6 +16,9 @@ inline std::string setting(const char* variable, const std::string& otherwise) {
   return value ? value : otherwise;
 }
 
+// Whether Sherpa was started without integrating, only to see what the hooks refuse.
+inline bool only_checking() { return !setting("NNRW_ONLY_CHECK", "").empty(); }
+
 // Stops Sherpa. `nnrw run` shows the line that starts with "nnrw: " as its own error.
 [[noreturn]] inline void refuse(const std::string& reason) {
   std::cout << "\nnnrw: " << reason << std::endl;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "ATOOLS/Org/Run_Parameter.H"
 #include "ATOOLS/Phys/Blob_List.H"
 #include "HepMC3/GenEvent.h"
 #include "HepMC3/GenParticle.h"
@@ -22,6 +23,16 @@ inline int hepmc_status(const ATOOLS::Particle& particle) {
   if (!origin) return 4;
   if (end->Type() == btp::Hadron_Decay || end->Type() == btp::Hadron_Mixing) return 2;
   return end->Type() == btp::Signal_Process || origin->Type() == btp::Signal_Process ? 3 : 11;
+}
+
+// All that Rivet needs of an event to tell whether an analysis suits the run.
+inline void add_beams(HepMC3::GenEvent& event) {
+  auto& run = ATOOLS::rpa->gen;
+  auto vertex = std::make_shared<HepMC3::GenVertex>();
+  for (int beam : {0, 1})
+    vertex->add_particle_in(std::make_shared<HepMC3::GenParticle>(
+        four_vector(run.PBeam(beam)), long(beam ? run.Beam2() : run.Beam1()), 4));
+  event.add_vertex(vertex);
 }
 
 class Record {

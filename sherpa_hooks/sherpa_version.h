@@ -1,4 +1,4 @@
-// Everything that differs between Sherpa 2.2 and Sherpa 3.
+// What differs between the interfaces of Sherpa 2.2 and Sherpa 3.
 #pragma once
 
 #include <cstdlib>
@@ -22,6 +22,7 @@
 #include "ATOOLS/Phys/Variations.H"
 #include "ATOOLS/Phys/Weights.H"
 
+#define NNRW_SHERPA3
 #define NNRW_RUN(blobs) ATOOLS::Return_Value::code Run(ATOOLS::Blob_List* blobs) override
 
 namespace nnrw {
@@ -29,6 +30,7 @@ namespace nnrw {
 using Variation = ATOOLS::QCD_Variation_Params;
 
 constexpr const char* RUNNING = "css";
+constexpr const char* SHOWER_PREFIX = "SHOWER: ";
 constexpr const char* HOW_TO_REWEIGHT =
     "set SHOWER: {REWEIGHT: true} and REWEIGHT_SPLITTING_ALPHAS_SCALES: true";
 constexpr const char* HOW_TO_FREEZE = "keep the scale factor nearer 1 or raise SHOWER: {FS_PT2MIN}";
@@ -40,6 +42,9 @@ inline double shower_scale(const Variation& v) { return v.m_showermuR2enabled ? 
 inline MODEL::One_Running_AlphaS& running(const Variation& v) { return *v.p_alphas->GetAs(); }
 inline MODEL::One_Running_AlphaS own_running(double alphas_mz, double mz2, int order) {
   return {nullptr, alphas_mz, mz2, order};
+}
+inline bool hadronises(SHERPA::Sherpa&) {
+  return ATOOLS::Settings::GetMainSettings()["FRAGMENTATION"].Get<std::string>() != "None";
 }
 inline bool varies_merging_cut() {
   return ATOOLS::s_variations->Size(ATOOLS::Variations_Type::qcut) > 0;
@@ -65,6 +70,7 @@ inline void read_weights(ATOOLS::Blob& signal, bool with_shower, std::vector<dou
 #else  // Sherpa 2.2
 
 #include "ATOOLS/Org/MyStrStream.H"
+#include "SHERPA/SoftPhysics/Fragmentation_Handler.H"
 #include "SHERPA/Tools/Variations.H"
 
 #define NNRW_RUN(blobs) ATOOLS::Return_Value::code Run(ATOOLS::Blob_List* blobs, double&) override
@@ -74,6 +80,7 @@ namespace nnrw {
 using Variation = SHERPA::Variation_Parameters;
 
 constexpr const char* RUNNING = "css2";
+constexpr const char* SHOWER_PREFIX = "CSS_";
 constexpr const char* HOW_TO_REWEIGHT = "set CSS_REWEIGHT 1 and REWEIGHT_SPLITTING_ALPHAS_SCALES 1";
 constexpr const char* HOW_TO_FREEZE =
     "set CSS_ALPHAS_FREEZE_MODE 1, keep the scale factor nearer 1 or raise CSS_FS_PT2MIN";
@@ -85,6 +92,9 @@ inline double shower_scale(const Variation& v) { return v.m_showermuR2fac; }
 inline MODEL::One_Running_AlphaS& running(const Variation& v) { return *v.p_alphas; }
 inline MODEL::One_Running_AlphaS own_running(double alphas_mz, double mz2, int order) {
   return {alphas_mz, mz2, order};
+}
+inline bool hadronises(SHERPA::Sherpa& sherpa) {
+  return sherpa.GetInitHandler()->GetFragmentationHandler()->m_mode != 0;
 }
 inline bool varies_merging_cut() { return false; }
 inline std::pair<double, double> cross_section(SHERPA::Sherpa& sherpa) {
