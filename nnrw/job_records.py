@@ -10,7 +10,7 @@ from nnrw.errors import NnrwError
 from nnrw.run_setup import RunSetup, SetupLedger
 
 DIGITS = 6
-COUPLING_TOLERANCE = 1e-4
+TOLERANCE = 1e-4
 """Relative: above the rounding to DIGITS, and far below any change that a run could resolve."""
 
 
@@ -42,7 +42,7 @@ class RecordLedger:
     """Holds a folder's jobs to its couplings and set-up, and to random numbers of their own."""
 
     def __init__(self, name: str, couplings: Couplings) -> None:
-        self._name = name
+        self._name, self._generator = name, couplings.generator
         self._coupling = JobRecord.of(couplings).coupling
         self.setups = SetupLedger()
         self.setups.admit(name, couplings.setup)
@@ -53,13 +53,14 @@ class RecordLedger:
         """Refuse a job whose record says that it does not belong here."""
         self.setups.admit(name, record.setup)
         for key, values in record.coupling.items():
-            expected = self._coupling.get(key, [])
-            if len(values) == len(expected) and not np.allclose(
-                values, expected, rtol=COUPLING_TOLERANCE, atol=0
-            ):
-                cause = f"{key} is {values[0]:g}, not {expected[0]:g}"
-                if len(values) > 1:
-                    cause = "its curve differs, as with another loop order or CMW setting"
+            expected = self._coupling.get(key, values)
+            # Where the generator did not write the couplings, their curve is from a formula.
+            if key == "coupling" and record.setup.generator != self._generator:
+                continue
+            if len(values) != len(expected) or not np.allclose(values, expected, TOLERANCE, 0):
+                cause = "its curve differs, as with another loop order or CMW setting"
+                if len(values) == 1:
+                    cause = f"{key} is {values[0]:g}, not {expected[0]:g}"
                 raise NnrwError(
                     f"{name}: was run with another coupling than {self._name} ({cause}); "
                     "keep each coupling in a folder of its own"

@@ -2,9 +2,11 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 from nnrw.errors import NnrwError
 
@@ -16,12 +18,24 @@ MAX_NAMED = 3
 """The differences that one refusal lists."""
 
 
+def _same_version(one: str, other: str) -> bool:
+    return all(a == b for a, b in zip(one.split("."), other.split("."), strict=False))
+
+
+_AGREE: dict[str, Callable[[Any, Any], bool]] = {
+    "generator": _same_version,
+    "beams": operator.eq,
+    "energy": partial(math.isclose, rel_tol=ENERGY_TOLERANCE),
+    "level": operator.eq,
+}
+
+
 @dataclass(frozen=True)
 class RunSetup:
     """Everything about a run but its parameters, variations, seeds and size. None is unknown."""
 
     generator: str | None = None
-    """With its version."""
+    """With as much of its version as is known."""
     beams: tuple[int, ...] | None = None
     """PDG IDs, in increasing order."""
     energy: float | None = None
@@ -32,19 +46,17 @@ class RunSetup:
     defaults: Mapping[str, str] = field(default_factory=dict)
     """The settings that the run spelled out at their default, which another run may leave out."""
 
-    def differences(self, other: "RunSetup") -> Iterator[tuple[str, object, object]]:
+    def differences(self, other: "RunSetup") -> Iterator[tuple[str, str, str]]:
         """Yield the name and both values of all that is known to differ."""
-        for name in "generator", "beams", "level":
+        for name, agree in _AGREE.items():
             mine, theirs = getattr(self, name), getattr(other, name)
-            if mine and theirs and mine != theirs:
-                yield name, mine, theirs
-        if self.energy and other.energy:  # noqa: SIM102
-            if not math.isclose(self.energy, other.energy, rel_tol=ENERGY_TOLERANCE):
-                yield "energy", f"{self.energy:g} GeV", f"{other.energy:g} GeV"
+            if mine and theirs and not agree(mine, theirs):
+                form = "{:g} GeV" if name == "energy" else "{}"
+                yield name, form.format(mine), form.format(theirs)
         if self.settings is not None and other.settings is not None:
             defaults = {**other.defaults, **self.defaults}
             for name in sorted({*self.settings, *other.settings}):
-                default = defaults.get(name, "unset")
+                default = defaults.get(name, "the default")
                 mine, theirs = self.settings.get(name, default), other.settings.get(name, default)
                 if mine != theirs:
                     yield name, mine, theirs
@@ -52,9 +64,8 @@ class RunSetup:
     def completed_by(self, other: "RunSetup") -> "RunSetup":
         """Return this set-up, with what it does not know taken from the other."""
         known = {name: value for name, value in vars(self).items() if value is not None}
-        return dataclasses.replace(
-            other, **known | {"defaults": {**other.defaults, **self.defaults}}
-        )
+        known["defaults"] = {**other.defaults, **self.defaults}
+        return dataclasses.replace(other, **known)
 
     def __str__(self) -> str:
         energy = f"{self.energy:g} GeV" if self.energy else "unknown energy"

@@ -12,6 +12,7 @@ from nnrw.arrays import Array
 from nnrw.coupling_checks import check_parameters
 from nnrw.couplings import Couplings, Variation
 from nnrw.errors import NnrwError
+from nnrw.job_records import add_seeds
 from nnrw.run_setup import SetupLedger
 from nnrw.runs import Run
 
@@ -31,6 +32,7 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     variations: dict[str, Variation] = {}
     sources: dict[str, Source] = {}
     setups = SetupLedger()
+    seeds: dict[str, str] = {}
     for number, run in enumerate(runs):
         setups.admit(run.name, run.couplings.setup)
         check_parameters(run.name, run.couplings)
@@ -42,6 +44,7 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
             _check_is_new(run, runs[:number], q_run)
             variations[label] = Variation(q_run, own.alphas_mz, own.scale)
             sources[label] = Source(number, 0)
+        add_seeds(seeds, run.seeds)
         seen: list[Array] = [np.ones(len(own.mu2))]
         for stream, (name, variation) in enumerate(own.variations.items(), start=1):
             if name in run.unusable:
@@ -81,6 +84,9 @@ def common_paths(runs: Sequence[Run]) -> tuple[list[str], dict[str, str]]:
     skipped = dict(first.skipped)
     for run in runs[1:]:
         for path, tally in first.tallies.items():
+            if path in run.skipped:
+                skipped[path] = f"in {run.name}, {run.skipped[path]}"
+                continue
             if path not in run.tallies:
                 raise NnrwError(
                     f"{run.name}: lacks {path}, which {first.name} has; "

@@ -12,7 +12,7 @@ from nnrw.arrays import Array
 from nnrw.couplings import Couplings, Shower, Variation
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike, replacing
-from nnrw.files.yaml_file import read_yaml
+from nnrw.files.yaml_file import Dumper, read_yaml
 from nnrw.run_setup import Level, RunSetup
 
 COUPLINGS_NAME = "couplings.yaml"
@@ -37,7 +37,7 @@ def write_couplings(couplings: Couplings, path: PathLike) -> None:
     """Write a couplings file."""
     text = yaml.dump(
         couplings_to_mapping(couplings),
-        Dumper=yaml.CSafeDumper,
+        Dumper=Dumper,
         sort_keys=False,
         default_flow_style=None,
         width=100,

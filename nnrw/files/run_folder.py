@@ -2,14 +2,16 @@
 
 import dataclasses
 import logging
-import re
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
 from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
 from nnrw.files.output import PathLike
-from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
+from nnrw.files.sherpa_setup import read_setup
+from nnrw.files.yoda_io.file import INPUT_SUFFIXES, YodaFile
 from nnrw.files.yoda_io.job import read_job
 from nnrw.files.yoda_io.record import read_record
 from nnrw.files.yoda_io.workers import read_each
@@ -17,8 +19,13 @@ from nnrw.job_records import JobRecord, RecordLedger
 from nnrw.jobs import Job
 from nnrw.progress import progress_bar
 from nnrw.runs import Run, add_jobs
+from nnrw.selection import Selection, Strings, as_strings
 
 NOMINAL_FOLDER = "nominal"
+SHERPA_FOLDER = "sherpa"
+"""Where `nnrw run` keeps the card as it ran."""
+
+Paths = PathLike | Sequence[PathLike]
 
 
 def job_files(folder: PathLike) -> list[Path]:
@@ -26,14 +33,16 @@ def job_files(folder: PathLike) -> list[Path]:
     return sorted(
         path
         for path in Path(folder).iterdir()
-        if path.name.endswith(SUFFIXES) and not path.name.startswith(".") and not path.is_dir()
+        if path.name.endswith(INPUT_SUFFIXES)
+        and not path.name.startswith(".")
+        and not path.is_dir()
     )
 
 
-def run_folders(paths: Sequence[PathLike]) -> list[Path]:
+def run_folders(paths: Paths) -> list[Path]:
     """Check the folders, and open up each folder of separate runs, its `nominal/` first."""
     folders = []
-    for folder in map(Path, paths):
+    for folder in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not folder.is_dir():
             cause = "is a file, not a run folder" if folder.exists() else "no such run folder"
             raise NnrwError(f"{folder}: {cause}")
@@ -49,50 +58,57 @@ def run_folders(paths: Sequence[PathLike]) -> list[Path]:
     return folders
 
 
-def run_files(paths: Sequence[PathLike]) -> list[Path]:
+def run_files(paths: Paths) -> list[Path]:
     """Return every file that reading these runs depends on."""
     folders = run_folders(paths)
     return [file for folder in folders for file in (folder / COUPLINGS_NAME, *job_files(folder))]
 
 
-def read_runs(paths: Sequence[PathLike], select: Sequence[str] = ()) -> list[Run]:
+def read_runs(paths: Paths, select: Strings = ()) -> list[Run]:
     """Read run folders, and folders of separate runs."""
-    return [read_run(folder, select) for folder in run_folders(paths)]
+    patterns = as_strings(select)
+    return [read_run(folder, patterns) for folder in run_folders(paths)]
 
 
-def read_run(
-    folder: PathLike, select: Sequence[str] = (), files: Sequence[Path] | None = None
-) -> Run:
+def read_run(folder: PathLike, select: Strings = (), files: Sequence[Path] | None = None) -> Run:
     """Read one run folder.
 
     `select` holds regular expressions, of which a histogram's path must contain one. `files`
     chooses some of the folder's jobs.
     """
-    couplings = read_couplings(Path(folder) / COUPLINGS_NAME)
+    selection = Selection(select)
+    couplings = folder_couplings(Path(folder))
     files = job_files(folder) if files is None else files
     if not files:
         raise NnrwError(f"{folder}: holds no .yoda or .yoda.gz file")
     streams = [couplings.nominal_weight, *couplings.variations]
     ledger = RecordLedger(str(Path(folder) / COUPLINGS_NAME), couplings)
-    jobs = _jobs(files, streams, _chooser(select), ledger)
-    run = add_jobs(str(folder), couplings, jobs, len(files))
+    jobs = _jobs(files, streams, selection, ledger)
+    run = selection.apply(add_jobs(str(folder), couplings, jobs, len(files)))
     if not run.tallies:
-        cause = f"path that matches {' or '.join(select)}" if select else "histogram"
-        raise NnrwError(f"{folder}: has no {cause}")
+        reasons = [f" ({path}: {reason})" for path, reason in run.skipped.items()]
+        raise NnrwError(f"{folder}: has no histogram to model{''.join(reasons[:1])}")
     couplings = dataclasses.replace(run.couplings, setup=ledger.setups.setup)
-    return dataclasses.replace(run, couplings=couplings)
+    return dataclasses.replace(run, couplings=couplings, seeds=ledger.seeds)
 
 
-def _chooser(select: Sequence[str]) -> Callable[[str], bool]:
+def folder_couplings(folder: Path) -> Couplings:
+    """Read a folder's couplings. If they record no settings, take those of a Sherpa card there."""
+    couplings = read_couplings(folder / COUPLINGS_NAME)
+    if couplings.setup.settings is not None or not couplings.generator.startswith("Sherpa"):
+        return couplings
+    major = 2 if couplings.generator.startswith("Sherpa 2") else 3
+    worked_in = folder / SHERPA_FOLDER if (folder / SHERPA_FOLDER).is_dir() else folder
     try:
-        patterns = [re.compile(pattern) for pattern in select]
-    except re.error as error:
-        raise NnrwError(f"{error.pattern!r} is not a regular expression: {error}") from error
-    return lambda path: not patterns or any(pattern.search(path) for pattern in patterns)
+        setup = couplings.setup.completed_by(read_setup(worked_in, major))
+    except NnrwError as error:
+        logging.getLogger("nnrw").warning("%s; the run's settings are unknown", error)
+        return couplings
+    return dataclasses.replace(couplings, setup=setup)
 
 
 def _jobs(
-    files: Sequence[Path], streams: list[str], wanted: Callable[[str], bool], ledger: RecordLedger
+    files: Sequence[Path], streams: list[str], wanted: Selection, ledger: RecordLedger
 ) -> Iterator[Job]:
     def read(path: Path) -> tuple[JobRecord, Job] | None:
         file = YodaFile(path)

@@ -2,10 +2,8 @@
 
 import hashlib
 import logging
-import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nnrw.bundled import bundled
+from nnrw.cache import cache_folder
 from nnrw.errors import NnrwError
+from nnrw.files.drafts import drafting
 from nnrw.sherpa.installation import Installation, tool_environment
 from nnrw.sherpa.process import tail
 
@@ -64,8 +64,7 @@ def install_libraries(installation: Installation, analyses: Sequence[Path], fold
 def first_wins(folder: Path) -> Iterator[Path]:
     """Yield a hidden folder that becomes `folder`, unless another process made that meanwhile."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        draft = Path(scratch).absolute() / folder.name
+    with drafting(folder.name, folder.parent.absolute()) as draft:
         draft.mkdir()
         yield draft
         try:
@@ -77,8 +76,9 @@ def first_wins(folder: Path) -> Iterator[Path]:
 
 def _cache_place(target: _Target, installation: Installation) -> Path:
     content = [target.command, installation, *(source.read_bytes() for source in target.sources)]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nnrw"
-    return cache / f"{target.name}-{hashlib.sha256(repr(content).encode()).hexdigest()[:16]}"
+    return (
+        cache_folder() / f"{target.name}-{hashlib.sha256(repr(content).encode()).hexdigest()[:16]}"
+    )
 
 
 def _compile(target: _Target, place: Path) -> None:

@@ -1,24 +1,24 @@
 """Sherpa 3's YAML cards and Sherpa 2.2's Run.dat, behind one way of editing them."""
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
 from nnrw.bundled import bundled
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike
-from nnrw.files.yaml_file import read_yaml
+from nnrw.files.sherpa_card import CARD_NAMES, dat_statements, yaml_content
 
 BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons")
 CURVE_SET = "NNRW_CURVES"
 ALPHAS_SET = "NNRW_ALPHAS"
 """Sherpa 2.2 varies alphaS(mZ) only through LHAPDF. Member 1085 of this set has 0.1085."""
-MAX_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Card(ABC):
     """A card. Shower settings go by their Sherpa 3 names, without `CSS_`."""
 
     file_name: str
+    _NO_INTEGRATION: ClassVar[dict[str, object]]
 
     @abstractmethod
     def get(self, key: str, shower: bool = False) -> Any:
@@ -68,6 +69,13 @@ class Card(ABC):
         ):
             self.set(key, None)
 
+    def without_integration(self) -> "Card":
+        """Return a card with which Sherpa goes straight on to the hooks, and stores no result."""
+        card = copy.deepcopy(self)
+        for key, value in self._NO_INTEGRATION.items():
+            card.set(key, value)
+        return card
+
     def members(self, lhapdf_set: str) -> list[int]:
         """Return the members of an LHAPDF set that the card names."""
         return sorted({int(number) for number in re.findall(rf"{lhapdf_set}/(\d+)", self.text())})
@@ -78,14 +86,13 @@ class _TextDumper(yaml.SafeDumper):
 
 
 class YamlCard(Card):
-    """Sherpa 3. Every value stays text, because Sherpa's `Off` is not YAML's."""
+    """Sherpa 3."""
 
-    file_name = "Sherpa.yaml"
+    file_name = CARD_NAMES[3]
+    _NO_INTEGRATION: ClassVar = {"GENERATE_RESULT_DIRECTORY": 0, "PSI": {"NRAWMAX": "0"}}
 
     def __init__(self, path: Path) -> None:
-        read_yaml(path)
-        content = yaml.load(path.read_bytes(), yaml.CBaseLoader)
-        self._content = {key: value for key, value in content.items() if value != ""}
+        self._content = yaml_content(path)
         for block in ("SHOWER", "RIVET"):
             if not isinstance(self._content.get(block, {}), dict):
                 raise NnrwError(f"{path}: {block} should hold `key: value` lines")
@@ -128,15 +135,11 @@ class YamlCard(Card):
 class DatCard(Card):
     """Sherpa 2.2. Settings are written to the (run) section, which overrides the others."""
 
-    file_name = "Run.dat"
+    file_name = CARD_NAMES[2]
+    _NO_INTEGRATION: ClassVar = {"GENERATE_RESULT_DIRECTORY": -1}
 
     def __init__(self, path: Path) -> None:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-        text = re.sub(r"\\[ \t]*\n", " ", re.sub(r"(?m)(#|!|^[ \t]*%).*", "", text))
-        text = re.sub(r"\(\w+\)\{|\}\(\w+\)", r"\n\g<0>\n", text)
-        self._lines = [" ".join(line.split()) for line in re.split(r"[;\n]", text) if line.strip()]
-        if "(run){" not in self._lines or "}(run)" not in self._lines:
-            raise NnrwError(f"{path}: has no (run){{ ... }}(run) section, as a Sherpa 2.2 card has")
+        self._lines = dat_statements(path)
 
     def get(self, key: str, shower: bool = False) -> Any:
         matches = [match for line in self._lines if (match := _statement(key, shower).match(line))]
@@ -174,8 +177,6 @@ def read_card(card: PathLike, major: int) -> Card:
         path = bundled("run_cards") / f"{card}.{'yaml' if major == 3 else 'dat'}"
     if not path.is_file():
         raise NnrwError(f"{card}: is neither a file nor a bundled card ({', '.join(BUNDLED)})")
-    if path.stat().st_size > MAX_BYTES:
-        raise NnrwError(f"{card}: is larger than the limit of {MAX_BYTES >> 20} MB")
     if {".dat": 2, ".yaml": 3, ".yml": 3}.get(path.suffix.lower(), major) != major:
         raise NnrwError(
             f"{card}: is a card for Sherpa {'2.2' if major == 3 else 3}, and the Sherpa found is "

@@ -1,5 +1,6 @@
 """Filling a run folder with events."""
 
+import gzip
 import logging
 import math
 import os
@@ -8,11 +9,17 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
+from nnrw.files.drafts import clear_abandoned, drafting
 from nnrw.files.output import PathLike, replacing
+from nnrw.files.run_folder import SHERPA_FOLDER, folder_couplings
+from nnrw.files.yoda_io.record import with_record
+from nnrw.job_records import JobRecord
 from nnrw.progress import progress_bar
+from nnrw.sherpa.identity import recorded_identity
 from nnrw.sherpa.jobs import Job, count_events, finished_jobs, plan_jobs
-from nnrw.sherpa.preparation import LOGS, PREPARED, YODA_NAME, hook_variables, prepare
+from nnrw.sherpa.preparation import LOGS, YODA_NAME, hook_variables, prepare
 from nnrw.sherpa.process import Task, run_tasks, sherpa_task
 from nnrw.sherpa.setup import Setup
 
@@ -41,7 +48,9 @@ def generate(
             "to add more, ask for more or give another seed"
         )
     added = sum(job.events for job in todo)
-    tasks = (_job_task(setup, folder, job) for job in todo)
+    clear_abandoned(Path(tempfile.gettempdir()))
+    couplings = folder_couplings(folder)
+    tasks = (_job_task(setup, folder, couplings, job) for job in todo)
     with (
         progress_bar(added, "Sherpa", "event") as bar,
         closing(run_tasks(tasks, jobs or _cores())) as progress,
@@ -62,15 +71,20 @@ def _only_job(folder: Path, events: int, seed: int, done: dict[int, int]) -> lis
     return []
 
 
-def _job_task(setup: Setup, folder: Path, job: Job) -> Task:
+def _job_task(setup: Setup, folder: Path, couplings: Couplings, job: Job) -> Task:
+    seeds = job.sherpa_seeds(recorded_identity(folder / SHERPA_FOLDER))
+    settings = {
+        "EVENTS": job.events,
+        **{f"RANDOM_SEED{number}": value for number, value in enumerate(seeds, start=1)},
+        "EVENT_SEED_MODE": 0,  # another would let a card replay one file's random numbers
+    }
     # Sherpa writes into its working folder, so each job has a copy of its own.
-    with tempfile.TemporaryDirectory(prefix="nnrw-") as scratch:
-        work = Path(shutil.copytree(folder / PREPARED, Path(scratch) / job.name))
-        seeds = enumerate(job.sherpa_seeds(setup.identity), start=1)
-        settings = {"EVENTS": job.events, **{f"RANDOM_SEED{i}": value for i, value in seeds}}
+    with drafting(job.name, Path(tempfile.gettempdir())) as work:
+        shutil.copytree(folder / SHERPA_FOLDER, work)
         log = folder / LOGS / f"{job.name}.log"
+        variables = hook_variables(setup)
         task = sherpa_task(
-            setup.installation, work, settings, hook_variables(setup), log, setup.timeout
+            setup.installation, work, settings, variables, log, setup.timeout, YODA_NAME
         )
         reported = 0
         with closing(task):
@@ -79,8 +93,12 @@ def _job_task(setup: Setup, folder: Path, job: Job) -> Task:
                 yield step
         if not math.isclose(count_events(work / YODA_NAME), job.events, rel_tol=1e-6):
             raise NnrwError(f"Rivet did not count {job.events} events; see {log}")
-        with replacing(folder / f"{job.name}.yoda.gz") as draft:
-            shutil.copyfile(work / YODA_NAME, draft)
+        record = JobRecord.of(couplings, seed=" ".join(map(str, seeds)))
+        with (
+            gzip.open(work / YODA_NAME) as made,
+            replacing(folder / f"{job.name}.yoda.gz") as draft,
+        ):
+            draft.write_bytes(gzip.compress(with_record(made.read(), record), 6, mtime=0))
     yield job.events - reported
 
 

@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from nnrw.errors import NnrwError
+from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
 
 # The covariance comes from a jackknife over jobs, and Sherpa takes a second to start.
 WANTED_JOBS = 16
@@ -67,16 +68,18 @@ def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[Job]:
 def finished_jobs(folder: Path, seed: int) -> dict[int, int]:
     """Return the events in each of a seed's job files, by job number."""
     names = (
-        re.fullmatch(rf"seed{seed}-(\d+)\.yoda(\.gz)?", path.name) for path in folder.iterdir()
+        re.fullmatch(rf"seed{seed}-(\d+)\.yoda(\.gz|\.h5)?", path.name) for path in folder.iterdir()
     )
     return {int(name[1]): count_events(folder / name[0]) for name in names if name}
 
 
 def count_events(path: Path) -> int:
     """Return the number of events in a job's file."""
+    if not path.name.endswith(SUFFIXES):
+        YodaFile(path)  # refuses it, and says how to convert it
     try:
-        content = path.read_bytes()
-        counter = _COUNTER.search(gzip.decompress(content) if path.suffix == ".gz" else content)
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            counter = _COUNTER.search(file.read())
     except (EOFError, gzip.BadGzipFile, zlib.error):
         counter = None
     if not counter:

@@ -1,25 +1,29 @@
 """The part of a run folder that all jobs share: libraries, card, tables and integration."""
 
-import json
+import math
 import shutil
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
+from nnrw.coupling_checks import check_parameters
+from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
-from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
+from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
+from nnrw.files.drafts import clear_abandoned
 from nnrw.files.output import PathLike, check_output, replacing
-from nnrw.files.yaml_file import read_yaml
+from nnrw.files.run_folder import SHERPA_FOLDER, folder_couplings
 from nnrw.progress import progress_bar
 from nnrw.sherpa.build import first_wins, install_libraries
 from nnrw.sherpa.cards import Card
+from nnrw.sherpa.identity import IDENTITY_NAME, check_identity, write_identity
 from nnrw.sherpa.process import run_tasks, sherpa_task
 from nnrw.sherpa.setup import Setup
 from nnrw.sherpa.tables import write_tables
 
-PREPARED = "sherpa"
 LOGS = "logs"
 YODA_NAME = "events.yoda.gz"
-_IDENTITY = "setup.json"
 _TRIAL_EVENTS = 100
 
 
@@ -27,64 +31,88 @@ def prepare(setup: Setup, folder: PathLike) -> Path:
     """Build, integrate and write couplings.yaml, unless done. Return the prepared subfolder."""
     folder = Path(folder)
     check_output(folder, folder=True)
-    identity = setup.identity
-    prepared = folder / PREPARED
+    setup.identity  # noqa: B018  (a bad card or installation should leave no folder behind)
+    prepared = folder / SHERPA_FOLDER
     # Results are looked for first: whoever wrote one has by then made the prepared folder.
     results = [folder / COUPLINGS_NAME, *folder.glob("*.yoda*"), prepared]
-    if any(map(Path.exists, results)) and not (prepared / _IDENTITY).exists():
+    if any(map(Path.exists, results)) and not (prepared / IDENTITY_NAME).exists():
         raise NnrwError(f"{folder}: holds results that `nnrw run` did not make; choose another")
+    clear_abandoned(folder)
     if not prepared.exists():
         setup.note_overridden_cutoff()
         with first_wins(prepared) as draft:
             install_libraries(setup.installation, setup.analysis_sources, draft)
-            _complete_card(setup, draft, folder / LOGS)
-            (draft / _IDENTITY).write_text(json.dumps(identity, indent=1), encoding="utf-8")
-    recorded = read_yaml(prepared / _IDENTITY)
-    for what, value in identity.items():
-        if recorded.get(what) != value:
-            raise NnrwError(
-                f"{folder}: was made with another {what} ({recorded.get(what)}, not {value}); "
-                "choose another folder"
-            )
+            card = _checked_card(setup, draft, folder / LOGS)
+            _start_sherpa(setup, card, draft, folder / LOGS / "integration.log", _TRIAL_EVENTS)
+            write_couplings(folder_couplings(draft), draft / COUPLINGS_NAME)
+            write_identity(setup, draft)
+    couplings = read_couplings(prepared / COUPLINGS_NAME)
+    check_identity(setup, prepared, couplings.alphas_mz)
+    _check_is_as_asked(setup, couplings)
     if not (folder / COUPLINGS_NAME).exists():
         with replacing(folder / COUPLINGS_NAME) as copy:
             shutil.copyfile(prepared / COUPLINGS_NAME, copy)
     return prepared
 
 
-def hook_variables(setup: Setup) -> dict[str, str]:
+def hook_variables(setup: Setup, only_check: bool = False) -> dict[str, str]:
     """Return the environment variables that steer the hooks."""
     return {
         "NNRW_ANALYSES": " ".join(setup.analysis_names),
         "NNRW_YODA": YODA_NAME,
         "NNRW_COUPLINGS": COUPLINGS_NAME,
+        "NNRW_ONLY_CHECK": "1" if only_check else "",
     }
 
 
-def _complete_card(setup: Setup, draft: Path, logs: Path) -> None:
-    """Integrate, fit the variations to the nominal coupling, and try them on a few events."""
-    nominal = setup.edited_card()
-    nominal.remove_variations()
-    _try_card(setup, nominal, draft, logs / "integration.log")
-    couplings = read_couplings(draft / COUPLINGS_NAME)
-    card = setup.edited_card()
-    if setup.chosen_variations == "designed":
-        card.add_variations(setup.design.points(couplings.alphas_mz), len(setup.design.curves))
-    if card.text() != nominal.text():
-        write_tables(card, couplings, setup.design.curves, draft)
-        _try_card(setup, card, draft, logs / "variations.log")
+def _checked_card(setup: Setup, draft: Path, logs: Path) -> Card:
+    """Fit the variations to the nominal coupling, and refuse all that shows without integrating."""
+    plain = setup.edited_card()
+    plain.remove_variations()
+    nominal = _start_sherpa(setup, plain, draft, logs / "nominal.log")
+    _check_is_as_asked(setup, nominal)
+    card = setup.final_card(nominal.alphas_mz)
+    if card.text() != plain.text():
+        write_tables(card, nominal, setup.design.curves, draft)
+        varied = _start_sherpa(setup, card, draft, logs / "variations.log")
+        if not np.allclose(varied.coupling, nominal.coupling):
+            raise NnrwError(
+                f"{setup.card}: the designed variations need USE_PDF_ALPHAS 1, which changes this "
+                "card's own coupling; give --variations card"
+            )
+        check_parameters(str(setup.card), varied)
+    return card
 
 
-def _try_card(setup: Setup, card: Card, draft: Path, log: Path) -> None:
-    (draft / card.file_name).write_text(card.text(), encoding="utf-8")
-    settings = {"EVENTS": _TRIAL_EVENTS}
-    task = sherpa_task(
-        setup.installation, draft, settings, hook_variables(setup), log, setup.timeout
-    )
+def _check_is_as_asked(setup: Setup, used: Couplings) -> None:
+    if setup.alphas_mz and not math.isclose(setup.alphas_mz, used.alphas_mz, rel_tol=1e-6):
+        switch = "ALPHAS: USE_PDF" if setup.installation.major == 3 else "USE_PDF_ALPHAS"
+        raise NnrwError(
+            f"{setup.card}: Sherpa runs it at alphaS(mZ) = {used.alphas_mz:g}, not "
+            f"{setup.alphas_mz:g}, because it takes alphaS from a PDF set; remove {switch}, "
+            "or name a set with that value"
+        )
+    if setup.scale and not math.isclose(setup.scale, used.scale, rel_tol=1e-6):
+        raise NnrwError(
+            f"{setup.card}: Sherpa runs it with the scale factor {used.scale:g}, not "
+            f"{setup.scale:g}, because RENORMALIZATION_SCALE_FACTOR and SCALE_FACTOR multiply the "
+            "shower's; remove them"
+        )
+
+
+def _start_sherpa(setup: Setup, card: Card, draft: Path, log: Path, events: int = 0) -> Couplings:
+    """Return the couplings that the hook finds. Without events, nothing is integrated."""
+    text = card.text() if events else card.without_integration().text()
+    (draft / card.file_name).write_text(text, encoding="utf-8")
+    (draft / COUPLINGS_NAME).unlink(missing_ok=True)
+    variables = hook_variables(setup, only_check=not events)
+    settings, product = {"EVENTS": events or 1}, YODA_NAME if events else COUPLINGS_NAME
+    task = sherpa_task(setup.installation, draft, settings, variables, log, setup.timeout, product)
     try:
-        with progress_bar(_TRIAL_EVENTS, log.stem, "event") as bar, closing(task):
-            for events in run_tasks([task]):
-                bar.update(events)
+        with progress_bar(events, log.stem, "event") as bar, closing(task):
+            for step in run_tasks([task]):
+                bar.update(step)
     except NnrwError as error:
         raise NnrwError(f"{setup.card}: {error}") from None
-    (draft / YODA_NAME).unlink()
+    (draft / YODA_NAME).unlink(missing_ok=True)
+    return read_couplings(draft / COUPLINGS_NAME)

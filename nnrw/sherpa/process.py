@@ -35,8 +35,9 @@ def sherpa_task(
     variables: Mapping[str, str],
     log: Path,
     timeout: float,
+    product: str,
 ) -> Task:
-    """Run Sherpa on the card in `folder`, with `settings` on its command line."""
+    """Have Sherpa make the file `product` in `folder`, with `settings` on its command line."""
     progress = folder / "progress"
     log.parent.mkdir(exist_ok=True)
     with log.open("wb") as output, progress.open("w+", encoding="ascii") as counts:
@@ -72,7 +73,7 @@ def sherpa_task(
     progress.unlink()
     if process.returncode < 0:
         raise _failure(log, f"was killed ({signal.strsignal(-process.returncode)})")
-    if process.returncode or not (folder / variables["NNRW_YODA"]).exists():
+    if process.returncode or not (folder / product).exists():
         raise _failure(log, f"stopped before the last event, with status {process.returncode}")
 
 

@@ -7,9 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from nnrw.analysis_names import current_name
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike
 from nnrw.running.parameters import checked_alphas, checked_scale
+from nnrw.selection import as_strings
 from nnrw.sherpa.build import HOOKS, analysis_files
 from nnrw.sherpa.cards import BUNDLED, Card, read_card
 from nnrw.sherpa.design import DESIGN, Design
@@ -44,6 +46,7 @@ class Setup:
     design: Design = DESIGN
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "analyses", tuple(as_strings(self.analyses)))
         if self.alphas_mz is not None:
             checked_alphas(self.alphas_mz)
         if self.scale is not None:
@@ -73,7 +76,8 @@ class Setup:
     @cached_property
     def analysis_names(self) -> list[str]:
         names = self.analyses or self._original_card().analyses() or ["NNRW_THRUST"]
-        return sorted({Path(name).stem if name.endswith(".cc") else name for name in names})
+        stems = sorted(Path(name).stem if name.endswith(".cc") else name for name in names)
+        return sorted({current_name(name): name for name in stems}.values())
 
     @cached_property
     def identity(self) -> dict[str, str]:
@@ -89,6 +93,13 @@ class Setup:
             "list of analyses": " ".join(self.analysis_names),
             "analysis source": _digest(b"".join(file.read_bytes() for file in sorted(sources))),
         }
+
+    def final_card(self, alphas_mz: float) -> Card:
+        """Return the card as it will run, given the alphaS(mZ) that Sherpa finds in it."""
+        card = self.edited_card()
+        if self.chosen_variations == "designed":
+            card.add_variations(self.design.points(alphas_mz), len(self.design.curves))
+        return card
 
     def edited_card(self) -> Card:
         """Return the card as it will run, but for the designed set, which needs its coupling."""
@@ -106,8 +117,7 @@ class Setup:
         elif self.installation.major == 3 and not any(
             card.get(f"{kind}_SCHEME", shower=True) for kind in ("SCALE", "EVOLUTION")
         ):
-            # The default of 14 gives the same events, but recomputes the scale of g -> qq. Where
-            # that rounds down the emission gets no weight, which biases variations by about 1%.
+            # The same events as the default of 14, with exact weights also without the hook.
             card.set("SCALE_SCHEME", 15, shower=True)
         return card
 

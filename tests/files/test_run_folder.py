@@ -271,3 +271,14 @@ def test_selection(original):
         nnrw.read_run(original, ["thrust"])
     with pytest.raises(nnrw.NnrwError, match="not a regular expression"):
         nnrw.read_run(original, ["("])
+
+
+def test_select_as_one_string_and_a_pattern_that_matches_nothing(run):
+    assert list(nnrw.read_run(run, "N_em").tallies) == [PATH]
+    with pytest.raises(nnrw.NnrwError, match="no path that matches thrust"):
+        nnrw.read_run(run, ["N_em", "thrust"])
+
+
+def test_a_job_in_hdf5_is_not_skipped(run, refused):
+    (run / "more.yoda.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
+    refused("more.yoda.h5", "HDF5")

@@ -1,5 +1,6 @@
 import gzip
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from nnrw.files.couplings_file import read_couplings
 from nnrw.files.run_folder import read_run
 from nnrw.sherpa.jobs import count_events, finished_jobs
+from nnrw.summaries import describe
 
 
 def contents(folder):
@@ -23,11 +25,13 @@ def test_card_to_prediction(sherpa, tmp_path):
     assert len(set(contents(run).values())) == 4
     assert len(list((run / "logs").glob("seed1-*.log"))) == 4
     sherpa.nnrw("train", run, "-o", tmp_path / "model")
+    assert "91.2 GeV, parton level" in describe(tmp_path / "model")
     sherpa.nnrw("predict", tmp_path / "model", "--alphas", 0.112, "-o", tmp_path / "bands.yoda")
 
     import yoda
 
     predicted = yoda.read(str(tmp_path / "bands.yoda"))["/NNRW_THRUST/thrust"].vals()
+    assert "NnrwRecord" not in (tmp_path / "bands.yoda").read_text(encoding="utf-8")
     nominal = read_run(run).tallies["/NNRW_THRUST/thrust"].value[0]
     # Separate runs give 1.48. With Sherpa's default reweighting cutoff it would be 1.17.
     assert predicted[-1] / nominal[-1] == pytest.approx(1.48, abs=0.2)
@@ -73,7 +77,7 @@ def test_refuses_a_folder_of_another_setup(sherpa3, tmp_path, cli):
     run = sherpa3.copy(tmp_path)
     other = sherpa3.write_card(tmp_path / "other.yaml", BEAM_ENERGIES=50)
     for arguments, what in [
-        ([other], "another card"),
+        ([other], "another card (BEAM_ENERGY_1 was 45.6, not 50)"),
         ([sherpa3.card, "--alphas", 0.12], "another alphaS(mZ)"),
         ([sherpa3.card, "-a", "ALEPH_2004_I636645"], "another list of analyses"),
     ]:
@@ -88,6 +92,9 @@ def test_refuses_a_folder_of_another_setup(sherpa3, tmp_path, cli):
     commented = tmp_path / "commented.yaml"
     commented.write_text("# LEP\nEVENTS: 5\n" + sherpa3.card.read_text("utf-8"), "utf-8")
     assert cli("run", commented, "--prepare-only", "-o", run).status == 0
+    spelling = {"BEAM_ENERGIES": ["45.60", "4.56e1"], "FRAGMENTATION": "Off", "GF": "1.16639e-5"}
+    respelt = sherpa3.write_card(tmp_path / "respelt.yaml", **spelling)
+    assert cli("run", respelt, "--prepare-only", "-o", run).status == 0
 
 
 @pytest.mark.sherpa
@@ -137,12 +144,12 @@ def test_failure_leaves_nothing_behind(sherpa3, tmp_path, victim, sent, status, 
     with sherpa3.start("run", sherpa3.card, *options, TMPDIR=str(scratch)) as nnrw:
         try:
             children = Path(f"/proc/{nnrw.pid}/task/{nnrw.pid}/children")
-            wait_for(lambda: list(scratch.glob("*/*/progress")) and children.read_text("utf-8"))
+            wait_for(lambda: list(scratch.rglob("progress")) and children.read_text("utf-8"))
             child = int(children.read_text("utf-8"))
             if sent == signal.SIGSTOP:  # on a busy machine, the first event may take over 3 s
                 wait_for(lambda: Path(f"/proc/{child}/comm").read_text("utf-8") == "Sherpa\n")
             else:
-                wait_for(lambda: next(scratch.glob("*/*/progress")).stat().st_size)
+                wait_for(lambda: next(scratch.rglob("progress")).stat().st_size)
             os.kill(child if victim == "Sherpa" else nnrw.pid, sent)
             output, _ = nnrw.communicate(timeout=180)
         finally:
@@ -152,4 +159,40 @@ def test_failure_leaves_nothing_behind(sherpa3, tmp_path, victim, sent, status, 
     )
     wait_for(lambda: not is_running(child))
     assert not list(run.glob("*yoda*"))
-    assert sent == signal.SIGKILL or not list(scratch.iterdir())
+    if sent == signal.SIGKILL:
+        assert list(scratch.iterdir())
+        sherpa3.nnrw("run", sherpa3.card, "-n", 1, "-o", run, TMPDIR=str(scratch))
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.sherpa
+def test_a_rerun_clears_a_killed_preparation(sherpa3, tmp_path):
+    run = tmp_path / "run"
+    command = ("run", sherpa3.card, "--alphas", 0.11, "--prepare-only", "-o", run)
+    with sherpa3.start(*command) as nnrw:
+        wait_for((run / "logs").exists)
+        nnrw.kill()
+    assert list(run.glob(".*"))
+    sherpa3.nnrw(*command)
+    assert sorted(path.name for path in run.iterdir()) == ["couplings.yaml", "logs", "sherpa"]
+
+
+@pytest.mark.sherpa
+def test_either_name_of_an_analysis_resumes_with_the_same_seeds(sherpa3, tmp_path):
+    run = tmp_path / "run"
+    command = ("run", sherpa3.card, "--alphas", 0.11, "-n", 20, "-o", run, "-a")
+    sherpa3.nnrw(*command, "ALEPH_2004_S5765862")
+    first = contents(run)
+    (run / "seed1-001.yoda.gz").unlink()
+    sherpa3.nnrw(*command, "ALEPH_2004_I636645")
+    assert contents(run) == first
+
+
+@pytest.mark.sherpa
+def test_one_seed_with_two_sizes_does_not_count_twice(sherpa3, tmp_path, cli):
+    runs = [shutil.copytree(sherpa3.prepared, tmp_path / name) for name in "ab"]
+    for run, events in zip(runs, (28, 30), strict=True):
+        sherpa3.nnrw("run", sherpa3.card, "--single-job", "-n", events, "-o", run)
+    shutil.copy(runs[1] / "seed1-001.yoda.gz", runs[0] / "more.yoda.gz")
+    error = cli("info", runs[0]).err
+    assert all(word in error for word in ("more.yoda.gz", "seed1-001.yoda.gz", "same seed")), error

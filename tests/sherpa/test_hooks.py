@@ -144,7 +144,7 @@ def test_scale_scheme_15_gives_the_default_events_with_the_missing_weights(sherp
 
     sums = {}
     for scheme in None, 15:
-        card = quick_card(sherpa3, points=[Point(0.108, 1)])
+        card = quick_card(sherpa3, ["NNRWRivet"], [Point(0.108, 1)])
         card.set("SCALE_SCHEME", scheme, shower=True)
         folder, _ = by_hand(sherpa3, card, "-e", "1000")
         sums[scheme] = yoda.read(str(folder / "events.yoda.gz"))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnrw.errors import NnrwError
-from nnrw.sherpa.jobs import MAX_EVENTS, Job, count_events, plan_jobs
+from nnrw.sherpa.jobs import MAX_EVENTS, Job, count_events, finished_jobs, plan_jobs
 
 
 @given(st.integers(1, 10**9), st.randoms(use_true_random=True))
@@ -50,3 +50,9 @@ def test_a_cut_off_file_is_not_a_finished_job(tmp_path):
 def test_too_many_events():
     with pytest.raises(NnrwError, match="limit"):
         plan_jobs(10**30, 1, {})
+
+
+def test_a_job_in_hdf5_is_not_run_again(tmp_path):
+    (tmp_path / "seed1-001.yoda.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
+    with pytest.raises(NnrwError, match=r"seed1-001.yoda.h5.*HDF5"):
+        finished_jobs(tmp_path, 1)

@@ -142,5 +142,5 @@ def test_an_edited_workflow_is_not_overwritten(folder, cli):
     (folder / "config.yaml").write_text("seeds: 7", encoding="utf-8")
     outcome = cli("workflow", "-o", folder)
     assert outcome.status == 1
-    assert "already holds" in outcome.err
+    assert "config.yaml" in outcome.err
     assert (folder / "config.yaml").read_text(encoding="utf-8") == "seeds: 7"

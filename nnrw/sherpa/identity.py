@@ -1,0 +1,67 @@
+"""Whether a command continues the run that a folder was prepared for."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+
+from nnrw.analysis_names import current_name
+from nnrw.errors import NnrwError
+from nnrw.files.sherpa_card import card_settings
+from nnrw.files.sherpa_setup import DEFAULTS, read_report
+from nnrw.files.yaml_file import read_yaml
+from nnrw.run_setup import RunSetup
+from nnrw.sherpa.cards import Card
+from nnrw.sherpa.setup import Setup
+
+IDENTITY_NAME = "setup.json"
+
+
+def write_identity(setup: Setup, prepared: Path) -> None:
+    """Note what the folder is prepared for."""
+    (prepared / IDENTITY_NAME).write_text(json.dumps(setup.identity, indent=1), encoding="utf-8")
+
+
+def recorded_identity(prepared: Path) -> dict[str, str]:
+    """Return it as the first command spelled it, which the jobs' seeds depend on."""
+    return read_yaml(prepared / IDENTITY_NAME)
+
+
+def check_identity(setup: Setup, prepared: Path, alphas_mz: float) -> None:
+    """Refuse a command that asks for another run. `alphas_mz` is the folder's nominal."""
+    recorded = recorded_identity(prepared)
+    # The card comes last, because most other changes show in it too.
+    for what, value in sorted(setup.identity.items(), key=lambda item: item[0] == "card"):
+        before = str(recorded.get(what))
+        if before == value or _names(before) == _names(value):
+            continue
+        cause: str | None = f"{before}, not {value}"
+        if what == "card":
+            cause = _card_difference(
+                setup.final_card(alphas_mz), prepared, setup.installation.major
+            )
+        if cause:
+            raise NnrwError(
+                f"{prepared.parent}: was made with another {what} ({cause}); choose another folder"
+            )
+
+
+def _names(text: str) -> set[str]:
+    return set(current_name(text).split())
+
+
+def _card_difference(card: Card, prepared: Path, major: int) -> str | None:
+    """Name a setting that the card changes, unless it only spells them in other ways."""
+    with tempfile.TemporaryDirectory() as scratch:
+        asked = Path(scratch, card.file_name)
+        asked.write_text(card.text(), encoding="utf-8")
+        before, now = (_settings(path, major) for path in (prepared / card.file_name, asked))
+    defaults = DEFAULTS[major] | read_report(prepared)[2]
+    differences = RunSetup(settings=before, defaults=defaults).differences(RunSetup(settings=now))
+    return next((f"{name} was {old}, not {new}" for name, old, new in differences), None)
+
+
+def _settings(card: Path, major: int) -> dict[str, str]:
+    # Of Sherpa's own Rivet interface only the list of analyses is used, which is compared apart.
+    settings = card_settings(card, major).items()
+    return {key: value for key, value in settings if not re.match(r"RIVET:|\(analysis\)", key)}
