@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from nnrw.cli.options import add_force
 from nnrw.demonstration import demo
 
 
@@ -10,7 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="(default: demo)"
     )
+    add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    print(demo(args.output))
+    print(demo(args.output, force=args.force))

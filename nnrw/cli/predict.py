@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from nnrw.cli.options import add_output
+from nnrw.arrays import Array
+from nnrw.bands import Bands
+from nnrw.cli.options import add_force, add_output
 from nnrw.errors import NnrwError
-from nnrw.files.bands_file import check_bands_name, write_bands
+from nnrw.files.bands_file import BANDS_OUTPUT, check_bands_name, stream_bands
 from nnrw.files.couplings_file import read_couplings
 from nnrw.files.output import check_output
 from nnrw.model import Model, load
+from nnrw.progress import progress_bar
 from nnrw.running import lhapdf_alphas, table_alphas
 
 Point = tuple[float | None, float | None]
@@ -78,11 +81,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="vary only emissions above the run's reweighting cutoff; not a run at that coupling",
     )
     add_output(parser, "OUT", ".yoda, .yoda.gz, .csv or .json")
+    add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     check_bands_name(args.output)
-    check_output(args.output, filter(None, [args.model, args.table, args.couplings]))
+    inputs = filter(None, [args.model, args.table, args.couplings])
+    check_output(args.output, inputs, kind=BANDS_OUTPUT, force=args.force)
     model = load(args.model)
     queries = _queries(model, args)
     enveloped = args.envelope or (len(queries) > 1 and not args.couplings)
@@ -91,19 +96,37 @@ def run(args: argparse.Namespace) -> None:
             "an envelope needs variations: a list, a range, or a couplings file with some"
         )
     permissions = {"extrapolate": args.extrapolate, "cutoff_variation": args.cutoff_variation}
-    bands, members = {}, []
-    for name, query in queries.items():
+    queries = {name: query | permissions for name, query in queries.items()}
+    for name, query in queries.items():  # refuse any of them before the first is written
         try:
-            if name and enveloped:
-                members.append(model.central(**query, **permissions))
-            else:
-                bands[name] = model.predict(**query, **permissions)
+            model.queries.curves(**query)
         except NnrwError as error:
             raise NnrwError(f"{args.model}: {name}{': ' if name else ''}{error}") from None
-    write_bands(bands, args.output, np.array(members) if enveloped else None)
+    members = [queries.pop(name) for name in list(queries) if name and enveloped]
+    envelope = _extremes(model.central(**query) for query in members) if enveloped else None
+    stream_bands(_bands(model, queries), model.bins.observables, args.output, envelope, args.force)
     if enveloped:
         centre = "the file's nominal" if args.couplings else _label(*_middle(args))
         print(f"{args.output}: the envelope of {len(members)} variations around {centre}")
+
+
+def _bands(model: Model, queries: dict[str, dict[str, Any]]) -> Iterator[tuple[str, Bands]]:
+    """Predict each point only when it is about to be written."""
+    if len(queries) == 1:  # importing a progress bar would take longer
+        yield "", model.predict(**queries[""])
+        return
+    with progress_bar(len(queries), "writing", "curve") as bar:
+        for name, query in queries.items():
+            yield name, model.predict(**query)
+            bar.update()
+
+
+def _extremes(predictions: Iterator[Array]) -> Array:
+    """Return each bin's least and greatest prediction, (2, bins)."""
+    low = high = next(predictions)
+    for values in predictions:
+        low, high = np.minimum(low, values), np.maximum(high, values)
+    return np.array([low, high])
 
 
 def _queries(model: Model, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
@@ -119,9 +142,9 @@ def _queries(model: Model, args: argparse.Namespace) -> dict[str, dict[str, Any]
     points = {"": _middle(args)}
     if count > 1:
         points |= {_label(*point): point for point in product(*lists)}
-    if not (args.lhapdf or args.table):
+    if args.lhapdf is None and args.table is None:
         return {name: {"alphas": a, "scale": s} for name, (a, s) in points.items()}
-    alphas = lhapdf_alphas(args.lhapdf) if args.lhapdf else table_alphas(args.table)
+    alphas = table_alphas(args.table) if args.table else lhapdf_alphas(args.lhapdf)
     return {
         name: {"q_acc": model.queries.of_alphas(alphas, scale, args.cutoff_variation)}
         for name, (_, scale) in points.items()

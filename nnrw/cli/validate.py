@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from nnrw.cli.options import add_output, add_training, training_options, whole_number
+from nnrw.cli.options import add_force, add_output, add_training, training_options, whole_number
 from nnrw.files.output import check_output
 from nnrw.validation.modes import MODES, OMIT, PLOTTED, TOLERANCE
+from nnrw.validation.results import REPORT_OUTPUT
 from nnrw.validation.validator import validate
 
 
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "on-the-fly variations, and are trained on if it has none",
     )
     add_output(parser, "DIR", "folder for index.html, summary.json and plots/")
+    add_force(parser)
     parser.add_argument(
         "--mode",
         action="append",
@@ -66,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output, folder=True)
+    check_output(args.output, kind=REPORT_OUTPUT, force=args.force)
     validation = validate(
         args.runs,
         modes=args.mode,
@@ -77,5 +79,5 @@ def run(args: argparse.Namespace) -> None:
         select=args.select,
         **training_options(args),
     )
-    validation.save(args.output, args.plots)
+    validation.save(args.output, args.plots, force=args.force)
     print(f"{validation}\nReport: {args.output / 'index.html'}")

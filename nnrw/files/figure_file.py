@@ -1,17 +1,18 @@
 """Telling nnrw's figures from other pictures, without matplotlib."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from nnrw.files.output import starts_with
+from nnrw.files.output import Kind, starts_with
 
 FORMATS = ("png", "pdf")
 MARK = "Drawn by nnrw"
-
-
-def figure_metadata(ending: str) -> dict[str, str | None]:
-    """Return what `savefig` records: the mark, and no date, so that the bytes are reproducible."""
-    return {"Creator": MARK, "CreationDate": None} if ending == "pdf" else {"Creator": MARK}
+METADATA: dict[str, dict[str, str | None]] = {
+    ".png": {"Creator": MARK},
+    ".svg": {"Creator": MARK},
+    ".pdf": {"Creator": MARK, "CreationDate": None},  # undated, so that reruns are identical
+}
 
 
 def figure_files(stems: Iterable[str]) -> list[str]:
@@ -27,3 +28,11 @@ def is_figure(file: Path) -> bool:
     pdf = file.with_suffix(".pdf").read_bytes()
     unmarked = b"/Creator (Matplotlib" in pdf and b"/CreationDate" not in pdf
     return unmarked and (file.suffix == ".pdf" or starts_with(file, rb"\x89PNG.*Matplotlib"))
+
+
+FIGURE_OUTPUT = Kind("a figure", is_figure)
+
+
+def figures_output(*stems: str) -> Kind:
+    """Return the kind of a folder with these figures."""
+    return replace(FIGURE_OUTPUT, files=lambda _: figure_files(stems))

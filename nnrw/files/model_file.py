@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from nnrw import __version__
 from nnrw.errors import NnrwError
-from nnrw.files.output import Kind, PathLike, replacing
+from nnrw.files.output import Kind, PathLike, check_input, replacing
 
 FORMAT = 1
-MAX_BYTES = 1280 << 20
+MAX_BYTES = 2 << 30
 """Room for the largest networks that training makes, and loadable in 4 GB of memory."""
 MAX_HEADER_BYTES = 64 << 20
 """Parsed JSON can take over ten times the memory of its text."""
@@ -22,6 +22,10 @@ MAX_HEADER_BYTES = 64 << 20
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 T = TypeVar("T")
+
+
+class _Unsupported(Exception):
+    """The file may be sound, but is not for this reader."""
 
 
 def model_output(kind: str) -> Kind:
@@ -52,21 +56,20 @@ def write_model_file(
 
 def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arrays], T]]) -> T:
     """Open a model with the builder for its kind. A builder that trips means a damaged file."""
-    if not Path(path).is_file():
-        raise NnrwError(f"{path}: no such model file")
+    check_input(path, "model file")
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise NnrwError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+                raise _Unsupported(f"unpacks to more than the limit of {MAX_BYTES >> 30} GB")
             header = _read_header(archive)
             if header["format"] > FORMAT:
-                raise NnrwError(
-                    f"{path}: has model format {header['format']}, and this nnrw reads up to "
+                raise _Unsupported(
+                    f"has model format {header['format']}, and this nnrw reads up to "
                     f"{FORMAT}; upgrade nnrw"
                 )
             if header["kind"] not in builders:
-                raise NnrwError(
-                    f"{path}: is a {header['kind']} model, not a {' or '.join(builders)} model"
+                raise _Unsupported(
+                    f"is a {header['kind']} model, not a {' or '.join(builders)} model"
                 )
             arrays = {
                 name.removesuffix(".npy"): _read_array(archive, name)
@@ -74,17 +77,17 @@ def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arr
                 if name.endswith(".npy")
             }
         return builders[header["kind"]](header, arrays)
-    except NnrwError:
-        raise
+    except MemoryError:
+        raise NnrwError(f"{path}: does not fit in the memory, or is damaged") from None
+    except _Unsupported as refusal:
+        raise NnrwError(f"{path}: {refusal}") from None
     except Exception as error:  # a flipped bit can surface from zipfile, zlib, json or numpy
         raise NnrwError(f"{path}: is damaged or not an nnrw model ({error})") from error
 
 
 def _read_header(archive: zipfile.ZipFile) -> Any:
     if archive.getinfo("header.json").file_size > MAX_HEADER_BYTES:
-        raise NnrwError(
-            f"{archive.filename}: its header is above the limit of {MAX_HEADER_BYTES >> 20} MB"
-        )
+        raise _Unsupported(f"its header is above the limit of {MAX_HEADER_BYTES >> 20} MB")
     return json.loads(archive.read("header.json"))
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +39,14 @@ def starts_with(file: Path, pattern: bytes) -> bool:
     """Whether the file's first bytes match this regular expression."""
     with file.open("rb") as stream:
         return bool(re.match(pattern, stream.read(HEAD_BYTES), re.DOTALL))
+
+
+def check_input(path: PathLike, what: str = "file") -> None:
+    """Refuse a path that names no file."""
+    if not os.fspath(path):
+        raise NnrwError(f"the name of the {what} is empty")
+    if not Path(path).is_file():
+        raise NnrwError(f"{path}: no such {what}")
 
 
 def check_output(
@@ -101,12 +109,19 @@ def replacing(path: PathLike, kind: Kind | None = None, force: bool = False) -> 
     """Yield a hidden path to write to, which replaces `path` only if the block succeeds."""
     check_output(path, kind=kind, force=force)
     target = Path(path).resolve()
-    hidden = nullcontext(target) if is_draft(target) else drafting(target.name, target.parent)
-    with _naming_failures(path), hidden as draft:
+    if is_draft(target):  # already hidden, by a caller that also names any failure
+        yield target
+        _flush(target)
+        return
+    with _naming_failures(path), drafting(Path(path).name, target.parent) as draft:
         yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
+        _flush(draft)
         draft.replace(target)
+
+
+def _flush(file: Path) -> None:
+    with file.open("rb") as written:
+        os.fsync(written.fileno())
 
 
 @contextmanager

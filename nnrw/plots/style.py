@@ -11,8 +11,9 @@ from matplotlib import cycler, ticker  # type: ignore[attr-defined]
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from nnrw.files.figure_file import FORMATS, figure_metadata
-from nnrw.files.output import PathLike, replacing
+from nnrw.errors import NnrwError
+from nnrw.files.figure_file import FIGURE_OUTPUT, FORMATS, METADATA
+from nnrw.files.output import PathLike, check_output, replacing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
@@ -70,12 +71,18 @@ def plain_log_ticks(axis: Axis) -> None:
 
 
 @talk_style()
-def save(figure: Figure, stem: PathLike, formats: tuple[str, ...] = FORMATS) -> list[Path]:
+def save(
+    figure: Figure, stem: PathLike, formats: tuple[str, ...] = FORMATS, *, force: bool = False
+) -> list[Path]:
     """Write `stem.png` and `stem.pdf`. The same figure always gives the same bytes."""
+    if not Path(stem).name:
+        raise NnrwError("the figure's name is empty")
     paths = [Path(f"{stem}.{ending}") for ending in formats]
+    for path in paths:
+        check_output(path, kind=FIGURE_OUTPUT, force=force)
     for path in paths:
         with replacing(path) as draft, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-            figure.savefig(draft, metadata=figure_metadata(path.suffix[1:]))
+            figure.savefig(draft, metadata=METADATA.get(path.suffix))
         figure.set_layout_engine("none")  # laying out takes as long as drawing, so do it once
     return paths

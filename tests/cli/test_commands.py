@@ -95,7 +95,7 @@ def test_bands_never_replace_a_job(cli, here):
     cli("toy", "-n", 100, "--files", 1, "-o", "run")
     job = here / "run" / "seed1-001.yoda.gz"
     content = job.read_bytes()
-    assert "is a job of the run" in cli("predict", "toy.nnrw", "-o", job).err
+    assert "is not a file of bands" in cli("predict", "toy.nnrw", "-o", job).err
     assert job.read_bytes() == content
     for _ in range(2):
         assert cli("predict", "toy.nnrw", "-o", "run/bands.yoda").status == 0

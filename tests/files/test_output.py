@@ -17,7 +17,7 @@ def test_a_full_disk(toy_model, tmp_path, name):
     toy_model.save(tmp_path / "toy.nnrw")
     (tmp_path / name).write_text("previous", encoding="utf-8")
     done = subprocess.run(
-        [sys.executable, "-B", "-m", "nnrw", "predict", "toy.nnrw", "--alphas", "0.11", "-o", name],
+        [sys.executable, "-B", "-m", "nnrw", "predict", "toy.nnrw", "--force", "-o", name],
         cwd=tmp_path,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
         capture_output=True,

@@ -1,18 +1,19 @@
 """Writing YODA files: bands, and jobs laid out as Rivet lays them out."""
 
+import gzip
+import io
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nnrw.arrays import Array
-from nnrw.errors import NnrwError
-from nnrw.files.couplings_file import COUPLINGS_NAME
-from nnrw.files.output import PathLike, replacing
-from nnrw.files.yoda_io.file import BANDS_MARK, YodaFile, join_weight
+from nnrw.files.output import HEAD_BYTES, PathLike, replacing
+from nnrw.files.yoda_io.file import BANDS_MARK, join_weight
 from nnrw.files.yoda_io.library import yoda_library
 from nnrw.jobs import Count
 from nnrw.observables import CONTINUOUS, Observable
@@ -95,20 +96,30 @@ def event_count_objects(streams: Sequence[str], events: Count) -> list[Any]:
 
 
 def write_objects(items: Iterable[Any], path: PathLike) -> None:
-    """Write a `.yoda` or `.yoda.gz` file, whole or not at all."""
-    items = list(items)
-    _check_is_no_job(Path(path))
-    with replacing(path) as draft:
-        try:
-            yoda_library().write(items, str(draft))
-            # The library reports no failed write, so the proof is in reading it back.
-            whole = len(YodaFile(draft).spans) == len(items)
-        except Exception:
-            whole = False
-        if not whole:
-            raise OSError("it came out incomplete; the disk may be full or read-only")
+    """Write a `.yoda` or `.yoda.gz` file, whole or not at all, one object at a time."""
+    library = yoda_library()
+    with replacing(path) as draft, _opened(draft, "wb") as stream:
+        for item in items:
+            text = io.StringIO()  # the library would not report a failed write to a file
+            library.writeYODA([item], text)
+            stream.write(text.getvalue().encode())
 
 
-def _check_is_no_job(path: Path) -> None:
-    if path.exists() and (path.parent / COUPLINGS_NAME).exists() and not YodaFile(path).is_bands():
-        raise NnrwError(f"{path}: is a job of the run in that folder; choose another output")
+def holds_only_bands(file: Path) -> bool:
+    """Whether each object of a YODA file carries the mark of `band_object`."""
+    mark, marked = "{}: {}".format(*BANDS_MARK).encode(), False
+    with _opened(file, "rb") as stream:
+        for line in iter(partial(stream.readline, HEAD_BYTES), b""):
+            if line.startswith((b"BEGIN ", b"# BEGIN ")):
+                marked = False
+            elif line.startswith(mark):
+                marked = True
+            elif line.startswith((b"END ", b"# END ")) and not marked:
+                return False
+    return marked
+
+
+def _opened(file: Path, mode: str) -> Any:
+    if file.suffix == ".gz":  # at zlib's usual level, and undated so that reruns are identical
+        return gzip.GzipFile(file, mode, compresslevel=6, mtime=0)
+    return file.open(mode)
