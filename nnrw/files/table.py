@@ -2,30 +2,26 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from statistics import median_high
 
 import numpy as np
 
 from nnrw.arrays import Array
 from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike, replacing
+from nnrw.files.output import PathLike, check_input, replacing
+from nnrw.files.table_layout import GROUPED, NUMBER, find_layout
 
 MAX_BYTES = 128 << 20
-SEPARATORS = "\t;, "
-LAYOUT_ROWS = 100  # the separator and the header are told from this many rows
+MAX_LINES = 2_000_000
+MAX_LINE_LENGTH = 1 << 17
+"""As the csv module's limit for a cell. A row of the largest covariance matrix takes half."""
 
-_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")  # but not a spreadsheet's error cell
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-Row = tuple[int, list[str]]
-"""A line number and the cells on that line."""
+_AS_FLOAT = str.maketrans(",dD\u2212", ".ee-")  # with Fortran's exponent and the typeset minus
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +33,13 @@ class Table:
     """The header, or nothing where the file has none."""
     rows: list[list[str]]
     lines: list[int]
+    headers: list[list[str]] = field(default_factory=list)
+    """All lines that could be the header. A comment of as many words looks like one."""
+
+    def headed_by(self, is_expected: Callable[[str], object]) -> "Table":
+        """Return the table under the header that has the most of the names that are expected."""
+        best = max([self.names, *self.headers], key=lambda h: sum(map(bool, map(is_expected, h))))
+        return self if best is self.names else replace(self, names=best)
 
     def __contains__(self, name: str) -> bool:
         return column_key(name) in map(column_key, self.names)
@@ -54,7 +57,8 @@ class Table:
             return np.array(numbers, float)
         row = numbers.index(None)
         cause = f"{cells[row][:40]!r} is not a finite number" if cells[row] else "the cell is empty"
-        if "," in cells[row] or (self._has_decimal_commas and "." in cells[row]):
+        marks = ",." if self._has_decimal_commas else ","
+        if GROUPED.fullmatch(cells[row]) or any(mark in cells[row] for mark in marks):
             cause += "; write numbers with a decimal point and no thousands separators"
         label = self.names[position] if self.names else position + 1
         raise NnrwError(f"{self.path}: line {self.lines[row]}, column {label}: {cause}")
@@ -65,15 +69,15 @@ class Table:
 
     def number(self, cell: str) -> float | None:
         """Return the finite number in a cell, if it holds one without doubt."""
-        if not _NUMBER.fullmatch(cell) or ("." if self._has_decimal_commas else ",") in cell:
+        if not NUMBER.fullmatch(cell) or ("." if self._has_decimal_commas else ",") in cell:
             return None
-        value = float(cell.replace(",", "."))
+        value = float(cell.translate(_AS_FLOAT))
         return value if abs(value) < np.inf else None
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
         with_comma = (cell for row in self.rows for cell in row if "," in cell)
-        return any(_NUMBER.fullmatch(c) and not _THOUSANDS.fullmatch(c) for c in with_comma)
+        return any(NUMBER.fullmatch(c) and not _THOUSANDS.fullmatch(c) for c in with_comma)
 
     def _position(self, name: str) -> int:
         found = [i for i, own in enumerate(self.names) if column_key(own) == column_key(name)]
@@ -87,6 +91,7 @@ class Table:
         raise NnrwError(
             f"{self.path}: has {'more than one' if found else 'no'} column {name!r}; "
             f"the header above line {self.lines[0]} reads: {', '.join(self.names[:30])}"
+            + ("" if found or self.lines[0] < 3 else " (if these are units, remove their row)")
         )
 
 
@@ -97,14 +102,19 @@ def column_key(name: str) -> str:
 
 def read_lines(path: PathLike) -> list[str]:
     """Return the lines of a text file."""
-    if not Path(path).is_file():
-        raise NnrwError(f"{path}: no such file")
+    check_input(path)
     if Path(path).stat().st_size > MAX_BYTES:
         raise NnrwError(f"{path}: is larger than the limit of {MAX_BYTES >> 20} MB")
     try:
-        return Path(path).read_text(encoding="utf-8-sig").split("\n")
+        text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise NnrwError(f"{path}: is not UTF-8 text; save it as CSV in UTF-8") from None
+    if text.count("\n") > MAX_LINES:
+        raise NnrwError(f"{path}: has more than the limit of {MAX_LINES:,} lines")
+    lines = text.split("\n")
+    if max(map(len, lines)) > MAX_LINE_LENGTH:
+        raise NnrwError(f"{path}: has a line above the limit of {MAX_LINE_LENGTH:,} characters")
+    return lines
 
 
 def read_table(path: PathLike) -> Table:
@@ -114,55 +124,9 @@ def read_table(path: PathLike) -> Table:
 
 def parse_table(lines: list[str], path: Path) -> Table:
     """Find the table in these lines, past titles, `#` comments and blank rows."""
-    plain = ["" if "#" in line and _COMMENT.match(line) else line for line in lines]
-    try:
-        separator = max(SEPARATORS, key=lambda s: sum(_number_counts(_split(plain, s))))
-        rows = list(_split(plain, separator, strict=True))
-    except csv.Error as error:
-        raise NnrwError(f"{path}: is not a readable table; check its quotes ({error})") from None
-    counts = _number_counts(rows)
-    if not any(counts):
-        raise NnrwError(f"{path}: holds no rows of numbers")
-    usual = median_high(count for count in counts if count)
-    start = next(i for i, count in enumerate(counts) if 2 * count > usual)
-    while start and counts[start - 1] and len(rows[start - 1][1]) == len(rows[start][1]):
-        start -= 1  # a first row with bad cells is data, not a title
-    data = rows[start:]
-    width = median_high(_width(cells) for _, cells in data[:LAYOUT_ROWS])
-
-    # numpy.savetxt and gnuplot put the header in a comment.
-    above = [line.lstrip("# ") for line in lines[: data[0][0] - 1] if _COMMENT.match(line)]
-    commented = [cells for _, cells in _split(above, separator) if _width(cells) == width]
-    names = rows[start - 1][1] if start else []
-    if _width(names) < width or (commented and _width(names) != width):
-        names = commented[-1] if commented else []
-    width = _width(names) or width
-    for line, cells in data:
-        if len(cells) != width:
-            if len(cells) < width or any(cells[width:]):
-                raise NnrwError(
-                    f"{path}: line {line} has {_width(cells)} cells, "
-                    f"and the table has {width} columns"
-                )
-            del cells[width:]
-    return Table(path, names[:width], [cells for _, cells in data], [line for line, _ in data])
-
-
-def _split(lines: list[str], separator: str, strict: bool = False) -> Iterator[Row]:
-    text = (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
-    for cells in reader:
-        if any(stripped := list(map(str.strip, cells))):
-            yield reader.line_num, stripped
-
-
-def _number_counts(rows: Iterable[Row]) -> list[int]:
-    first = islice(rows, LAYOUT_ROWS)
-    return [sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) for _, cells in first]
-
-
-def _width(cells: list[str]) -> int:
-    return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
+    headers, rows, _ = find_layout(lines, path)
+    names = headers[0] if headers else []
+    return Table(path, names, [cells for _, cells in rows], [line for line, _ in rows], headers)
 
 
 def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -175,5 +139,5 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
 
 def _inert(cell: object) -> object:
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return cell if _NUMBER.fullmatch(cell) else f"'{cell}"
+        return cell if NUMBER.fullmatch(cell) else f"'{cell}"
     return cell

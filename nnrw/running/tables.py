@@ -20,6 +20,8 @@ class LhapdfAlphaS:
     """The alphaS of an LHAPDF set. Given by name, it needs only the set's `.info` file."""
 
     def __init__(self, name: str) -> None:
+        if not name.strip():
+            raise NnrwError("the name of the LHAPDF set is empty")
         try:
             import lhapdf
         except ImportError:
@@ -76,7 +78,7 @@ def table_alphas(path: PathLike) -> AlphaS:
 
 
 def _read_table(path: PathLike) -> tuple[Array, Array]:
-    table = read_table(path)
+    table = read_table(path).headed_by(lambda name: any(kind.match(name) for kind in _HEADERS))
     # With a header, the columns may be in any order and among others.
     named = [[i for i, name in enumerate(table.names) if kind.match(name)] for kind in _HEADERS]
     if all(len(found) == 1 for found in named):
@@ -85,8 +87,10 @@ def _read_table(path: PathLike) -> tuple[Array, Array]:
         columns = [0, 1]
     else:
         raise NnrwError(f"{path}: should hold two columns, or name two of them Q and alphas")
-    if table.names and re.search("[2²]|[MT]eV", scale_name := table.names[columns[0]]):
-        raise NnrwError(f"{path}: the scale column is {scale_name!r}, and must be Q in GeV")
+    for header in table.headers:  # a line of its own may give the units
+        wrong = "[2²]|[MT]eV" if header is table.names else "[MT]eV|GeV.*[2²]"
+        if re.search(wrong, scale_name := header[columns[0]]):
+            raise NnrwError(f"{path}: the scale column is {scale_name!r}, and must be Q in GeV")
     rows = np.column_stack([table.column(column) for column in columns])
     for row in np.flatnonzero((rows <= 0).any(axis=1))[:1]:
         raise NnrwError(f"{path}: line {table.lines[row]}: Q and alphaS must be positive")

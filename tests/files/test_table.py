@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnrw.errors import NnrwError
-from nnrw.files import table as table_module
 from nnrw.files.table import read_table, write_csv
 
 CLEAN = "pt,y_lo,k\n100,0.5,1.012\n1200,-1,0.9\n300,2,1.25\n"
@@ -30,6 +29,13 @@ def read(tmp_path, text):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "  \t "),
         CLEAN.replace(",", ", "),
+        CLEAN.replace(",", "\t\t"),
+        "pt\t\ty_lo\tk\n100\t0.5\t\t1.012\n1200\t-1\t\t0.9\n300\t2\t\t1.25\n",
+        "pt\ty_lo\t\tk\n\t100\t0.5\t1.012\n1200\t-1\t\t\t0.9\t\n300\t2\t1.25\n",
+        "pt\tnote\ty_lo\tk\n100\t\t0.5\t1.012\n1200\t\t-1\t0.9\n300\t\t2\t1.25\n",
+        "\tpt\ty_lo\tk\n0\t100\t0.5\t1.012\n1\t1200\t-1\t0.9\n2\t300\t2\t1.25\n",
+        CLEAN.replace("1200", "1.2D+03").replace("-", "\u2212"),
+        "# pt y_lo k\n" + CLEAN.partition("\n")[2],
         CLEAN.replace("\n", ",\n") + ",,,\n",
         CLEAN.replace("\n", "\n  \n# a, b, c\n"),
         CLEAN.replace("pt,y_lo,k", "PT ,Y Lo,K"),
@@ -57,6 +63,7 @@ def test_ways_of_saving_give_the_same_numbers(tmp_path, text):
         (CLEAN.replace("1200", "1,200"), "line 3 has 4 cells"),
         ("pt;y_lo;k\n1.200;0,5;1\n", "thousands separators"),
         (CLEAN.replace(",0.9", ""), "line 3 has 2 cells"),
+        (CLEAN.replace("-1", "").replace(",", "\t"), "line 3, column y_lo: the cell is empty"),
         (CLEAN.replace("k", "K factor"), "no column 'k'.*K factor"),
         (CLEAN.replace("y_lo", "PT"), "more than one column 'pt'"),
         (CLEAN.partition("\n")[2], "needs a header"),
@@ -68,13 +75,27 @@ def test_faults_are_named(tmp_path, text, cause):
         read(tmp_path, text)
 
 
-def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
+def test_other_encodings_are_refused(tmp_path):
     (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-16")
     with pytest.raises(NnrwError, match="UTF-8"):
         read_table(tmp_path / "t.csv")
-    monkeypatch.setattr(table_module, "MAX_BYTES", 10)
-    with pytest.raises(NnrwError, match="limit"):
-        read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("limit", "size"),
+    [
+        ("table.MAX_BYTES", len(CLEAN)),
+        ("table.MAX_LINES", 4),
+        ("table.MAX_LINE_LENGTH", 13),
+        ("table_layout.MAX_CELLS", 12),
+    ],
+)
+def test_a_table_is_read_up_to_each_limit(tmp_path, monkeypatch, limit, size):
+    monkeypatch.setattr(f"nnrw.files.{limit}", size)
+    assert read(tmp_path, CLEAN) == VALUES
+    monkeypatch.setattr(f"nnrw.files.{limit}", size - 1)
+    with pytest.raises(NnrwError, match=r"t\.csv: .*limit"):
+        read(tmp_path, CLEAN)
 
 
 @given(st.integers(1, 5), st.integers(1, 4), st.sampled_from(",;\t "), st.booleans())

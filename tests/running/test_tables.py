@@ -38,6 +38,12 @@ def test_a_short_table_is_refused_with_the_range_that_is_needed(make_run, tmp_pa
         ("Q2 alphas\n1 0.4\n100 0.18\n", "must be Q in GeV"),
         ("0.4 1\n0.18 10\n0.12 91\n", "columns are Q in GeV, alphaS"),
         ("1 0.4\n10 -0.18\n", "line 2"),
+        ("# Q^2 [GeV^2] alphas\n# from LHAPDF\n1 0.4\n100 0.18\n", "must be Q in GeV"),
+        ("Q;alphas\n1,5;0,3\n9,5;0,2\n2.000,5;0,08\n", "line 4.*thousands separators"),
+        ("Q;alphas\n1,5;0,3\n9,5;0,2\n2 000,5;0,08\n", "line 4.*thousands separators"),
+        ("Q,alphas\n1.5,0.3\n9.5,0.2\n2,000.5,0.08\n", "line 4.*thousands separators"),
+        ("# Q alphas\n# TeV none\n1 0.4\n100 0.18\n", "must be Q in GeV"),
+        ("1\t\n10\t0.18\n90\t0.12\n", "line 1"),
         ("1 0.4 3\n10 0.18 4\n", "two columns"),
     ],
 )
