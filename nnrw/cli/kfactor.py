@@ -6,10 +6,18 @@ import shutil
 from pathlib import Path
 
 from nnrw import kfactor
-from nnrw.cli.options import add_device, add_output, add_seed, whole_number
+from nnrw.cli.options import add_device, add_force, add_output, add_seed, whole_number
 from nnrw.errors import NnrwError
-from nnrw.files.output import check_output, replacing
+from nnrw.files.model_file import model_output
+from nnrw.files.output import Kind, check_output, replacing
 from nnrw.kfactor.fitting import REPLICAS
+from nnrw.kfactor.model import KIND
+from nnrw.kfactor.writing import (
+    EXAMPLE_OUTPUT,
+    PREDICTION_FIGURE,
+    TRAINING_FIGURES,
+    check_predictions_output,
+)
 
 
 def names(text: str) -> list[str]:
@@ -30,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         subparser = actions.add_parser(name, help=summary, description=summary)
         subparser.set_defaults(action=action)
         add(subparser)
+        add_force(subparser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -64,7 +73,9 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
-    _check_outputs(args, args.table, args.bins, args.covariance)
+    inputs = list(filter(None, [args.table, args.bins, args.covariance]))
+    check_output(args.output, inputs, kind=model_output(KIND), force=args.force)
+    _check_plots(args, inputs, TRAINING_FIGURES)
     table = kfactor.read_kfactors(
         args.table, args.inputs, args.value, args.error, bins=args.bins, covariance=args.covariance
     )
@@ -80,7 +91,7 @@ def _train(args: argparse.Namespace) -> None:
         )
     except NnrwError as error:
         raise NnrwError(f"{args.table}: {error}") from None
-    model.save(args.output)
+    model.save(args.output, force=args.force)
     print(model.describe())
     for name, fit in kfactor.fit_baselines(table, args.log).items():
         print(
@@ -89,7 +100,7 @@ def _train(args: argparse.Namespace) -> None:
     if args.plots:
         from nnrw.plots.kfactor import save_training_figures
 
-        save_training_figures(model, args.plots)
+        save_training_figures(model, args.plots, force=args.force)
 
 
 def _add_predict(parser: argparse.ArgumentParser) -> None:
@@ -101,9 +112,10 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
-    _check_outputs(args, args.model, args.points)
+    check_predictions_output(args.output, [args.model, args.points], args.force)
+    _check_plots(args, [args.model, args.points], PREDICTION_FIGURE)
     model, table = kfactor.load(args.model), kfactor.read_table(args.points)
-    kfactor.write_predictions(model, table, args.output)
+    kfactor.write_predictions(model, table, args.output, force=args.force)
     points = kfactor.points_in(table, model.inputs)
     if outside := model.outside(points).sum():
         logging.getLogger("nnrw").warning(
@@ -112,7 +124,7 @@ def _predict(args: argparse.Namespace) -> None:
     if args.plots:
         from nnrw.plots.kfactor import save_prediction_figure
 
-        save_prediction_figure(model, points, args.plots)
+        save_prediction_figure(model, points, args.plots, force=args.force)
 
 
 def _add_example(parser: argparse.ArgumentParser) -> None:
@@ -120,13 +132,12 @@ def _add_example(parser: argparse.ArgumentParser) -> None:
 
 
 def _example(args: argparse.Namespace) -> None:
-    with replacing(args.output) as draft:
+    with replacing(args.output, EXAMPLE_OUTPUT, args.force) as draft:
         shutil.copyfile(kfactor.EXAMPLE, draft)
 
 
-def _check_outputs(args: argparse.Namespace, *inputs: Path | None) -> None:
-    check_output(args.output, filter(None, inputs))
+def _check_plots(args: argparse.Namespace, inputs: list[Path], kind: Kind) -> None:
     if args.plots:
-        check_output(args.plots, folder=True)
+        check_output(args.plots, inputs, kind=kind, force=args.force)
         if args.plots.resolve() == args.output.resolve():
             raise NnrwError(f"{args.plots}: is named both as the output and as the plot folder")

@@ -5,10 +5,13 @@ from pathlib import Path
 from nnrw import __version__
 from nnrw.arrays import Array
 from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike, replacing
+from nnrw.files.output import Kind, PathLike, replacing, starts_with
 from nnrw.files.table import Table, parse_table
 
 RULE = "*" * 80
+# An author or a date shows that someone has since made the file their own.
+_OWN_HEADER = rb"\*{80}\nSetName:[^\n]*\nAuthor:\nDate:\nCodesUsed: nnrw "
+CFACTOR_OUTPUT = Kind("a C-factor file", lambda file: starts_with(file, _OWN_HEADER))
 
 
 def is_cfactor(lines: list[str]) -> bool:
@@ -28,7 +31,7 @@ def parse_cfactor(lines: list[str], path: Path) -> Table:
     return Table(path, ["k", "dk"], pairs.rows, pairs.lines)
 
 
-def write_cfactor(path: PathLike, k: Array, dk: Array, source: str) -> None:
+def write_cfactor(path: PathLike, k: Array, dk: Array, source: str, force: bool = False) -> None:
     """Write k ± dk in the order given. `source` says what the model was trained on."""
     header = {
         "SetName": Path(path).stem.removeprefix("CF_QCD_"),
@@ -41,5 +44,5 @@ def write_cfactor(path: PathLike, k: Array, dk: Array, source: str) -> None:
     }
     lines = [RULE, *(" ".join([f"{key}:", *text.split()]) for key, text in header.items()), RULE]
     lines += [f"{value:.6E}\t{error:.6E}" for value, error in zip(k, dk, strict=True)]
-    with replacing(path) as draft:
+    with replacing(path, CFACTOR_OUTPUT, force) as draft:
         draft.write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 
 from nnrw.arrays import Array
+from nnrw.kfactor.blocks import TRAINED_NUMBERS, blocks
 from nnrw.kfactor.consistency import Consistency
 from nnrw.kfactor.model import History
 from nnrw.kfactor.scaling import OutputScaling
@@ -51,11 +52,17 @@ def fit_default(
     anchors = widths * rng.standard_normal(widths.shape)
     start = anchors.copy()
     start[:, layer_slices(sizes)[-1][0]] *= 0.1  # so that the first prediction is nearly flat
-    targets = values + error_factor * noise / unit
-    minima = levenberg_marquardt(problem, targets, start, anchors, widths, steps, device)
-    networks = Perceptrons.from_parameters(minima.parameters, sizes, "softplus")
-    effective = _effective_parameters(minima.curvature[:SAMPLED_REPLICAS]).mean()
-    return networks, History(minima.steps), float(effective), error_factor
+    parameters, taken = np.empty_like(start), np.empty(len(start), int)
+    for some in blocks(len(start), max(len(table), start.shape[1] ** 2), TRAINED_NUMBERS):
+        targets = values + error_factor * noise[some] / unit
+        minima = levenberg_marquardt(
+            problem, targets, start[some], anchors[some], widths[some], steps, device
+        )
+        parameters[some], taken[some] = minima.parameters, minima.steps
+        if not some.start:
+            effective = _effective_parameters(minima.curvature[:SAMPLED_REPLICAS]).mean()
+    networks = Perceptrons.from_parameters(parameters, sizes, "softplus")
+    return networks, History(taken), float(effective), error_factor
 
 
 def _prior_widths(sizes: tuple[int, ...], sharpness: float, amplitude: float) -> Array:

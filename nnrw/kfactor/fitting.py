@@ -7,11 +7,13 @@ import numpy as np
 
 from nnrw.arrays import Array, Mask
 from nnrw.errors import NnrwError
+from nnrw.kfactor.blocks import outputs_of
 from nnrw.kfactor.model import KFactorModel, Recipe
 from nnrw.kfactor.scaling import InputScaling, OutputScaling, scale_like_inputs
 from nnrw.kfactor.table import KFactorTable
 from nnrw.perceptrons import layer_slices
 from nnrw.replicas import standard_draws
+from nnrw.selection import Strings
 
 REPLICAS = 500
 HIDDEN = (5, 3)
@@ -27,7 +29,7 @@ def train(
     recipe: Recipe = "default",
     replicas: int = REPLICAS,
     architecture: Sequence[int] | None = None,
-    log: Sequence[str] | None = None,
+    log: Strings | None = None,
     epochs: int | None = None,
     seed: int = 1,
     source: str = "a table",
@@ -57,8 +59,8 @@ def train(
     rng = np.random.default_rng(seed)
     # By Chebyshev's inequality the veto takes at most 1 in 16, so this many always leave enough.
     trained = -(-replicas * VETO_SIGMA**2 // (VETO_SIGMA**2 - 1))
-    draws = standard_draws(rng, (len(table),), trained).T
-    noise = draws * table.dk if table.covariance is None else draws @ table.cholesky.T
+    noise = standard_draws(rng, (len(table),), trained).T
+    noise = noise * table.dk if table.covariance is None else noise @ table.cholesky.T
     task = table, input_scaling(table.points), output_scaling, noise, sizes
     effective, error_factor = 0.0, 1.0
     if is_paper:
@@ -70,7 +72,7 @@ def train(
             *task, epochs or default_recipe.MAX_STEPS, rng, device
         )
 
-    fitted = output_scaling(networks(input_scaling(table.points)))
+    fitted = output_scaling(outputs_of(networks, input_scaling(table.points)))
     passed = passes_veto(table.chi2(fitted))
     kept = np.flatnonzero(passed)[:replicas]
     model = KFactorModel(

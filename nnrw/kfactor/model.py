@@ -1,7 +1,7 @@
 """A trained k-factor model. Loading and evaluating it need only numpy."""
 
-from dataclasses import asdict, dataclass, fields
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +10,15 @@ from nnrw.arrays import Array, Indices, Mask
 from nnrw.errors import NnrwError
 from nnrw.files.model_file import Arrays, Header, read_model_file, write_model_file
 from nnrw.files.output import PathLike
+from nnrw.kfactor.blocks import CACHED_OUTPUTS, blocks, outputs_of
 from nnrw.kfactor.consistency import Consistency
+from nnrw.kfactor.points import as_points
 from nnrw.kfactor.scaling import InputScaling, OutputScaling
 from nnrw.kfactor.table import KFactorTable
-from nnrw.perceptrons import Perceptrons
+from nnrw.perceptrons import ACTIVATIONS, Perceptrons
+from nnrw.stored_arrays import StoredArrays
 
 KIND = "kfactor"
-BLOCK_OUTPUTS = 1 << 14  # replicas x points evaluated at once, to stay in the cache
 
 Recipe = Literal["default", "paper"]
 
@@ -58,12 +60,13 @@ class KFactorModel:
         return self.table.inputs
 
     def predict(self, points: ArrayLike) -> tuple[Array, Array]:
-        """Return k and its 68% error at points (n, inputs), or at one point."""
-        scaled = self._scaled(points)
+        """Return k and its 68% error at points (n, inputs), or at one point.
+
+        Columns that have names, as in a data frame or a mapping, are taken by name.
+        """
+        scaled = self.input_scaling(points)
         mean, spread = np.empty((2, len(scaled)))
-        step = max(BLOCK_OUTPUTS // len(self.networks), 1)
-        for start in range(0, len(scaled), step):
-            block = slice(start, start + step)
+        for block in blocks(len(scaled), len(self.networks), CACHED_OUTPUTS):
             outputs = self.networks(scaled[block])
             mean[block], spread[block] = outputs.mean(axis=0), outputs.std(axis=0, ddof=1)
         with np.errstate(over="ignore"):
@@ -75,21 +78,14 @@ class KFactorModel:
 
     def replicas(self, points: ArrayLike) -> Array:
         """Return k (replicas, n), which carries the correlations between the points."""
-        outputs = self.networks(self._scaled(points))
+        outputs = outputs_of(self.networks, self.input_scaling(points))
         mean = outputs.mean(axis=0)
         return self.output_scaling(mean + self.band_factor * (outputs - mean))
 
-    def outside(self, points: Array) -> Mask:
+    def outside(self, points: ArrayLike) -> Mask:
         """Mark the points at which some input is beyond its range in the table."""
-        return np.any((points < self.input_scaling.low) | (points > self.input_scaling.high), 1)
-
-    def _scaled(self, points: ArrayLike) -> Array:
-        rows = np.asarray(points, float)
-        rows = rows.reshape(-1, 1) if len(self.inputs) == 1 and rows.ndim < 2 else rows
-        rows = np.atleast_2d(rows)
-        if rows.shape[1:] != (len(self.inputs),) or not np.isfinite(rows).all():
-            raise NnrwError(f"each point must be finite values of ({', '.join(self.inputs)})")
-        return self.input_scaling(rows)
+        rows = as_points(points, self.inputs)
+        return np.any((rows < self.input_scaling.low) | (rows > self.input_scaling.high), 1)
 
     @property
     def consistency(self) -> Consistency:
@@ -117,8 +113,8 @@ class KFactorModel:
 
     __repr__ = describe
 
-    def save(self, path: PathLike) -> None:
-        """Write the model file."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model file. `force` replaces a file that is no k-factor model."""
         header = {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
             "inputs": self.inputs,
             "log": self.input_scaling.log,
@@ -127,21 +123,49 @@ class KFactorModel:
         }
         named = {name: getattr(self.table, name) for name in _TABLE_ARRAYS} | vars(self.history)
         arrays = {name: array for name, array in named.items() if array is not None}
-        write_model_file(path, KIND, header, arrays | self.networks.to_arrays())
+        write_model_file(path, KIND, header, arrays | self.networks.to_arrays(), force)
 
     @classmethod
     def from_stored(cls, header: Header, arrays: Arrays) -> "KFactorModel":
         """Build the model from the content of its file."""
-        stored = {name: arrays[name] for name in _TABLE_ARRAYS if name in arrays}
-        table = KFactorTable(tuple(header["inputs"]), **stored)
+        _check_header(header)
+        networks = Perceptrons.from_arrays(arrays, header["activation"])
+        if networks.sizes[0] != len(header["inputs"]) or len(networks) < 2:
+            raise ValueError("its networks do not fit its header")
+        take = StoredArrays(arrays, inputs=networks.sizes[0], replicas=len(networks)).take
+        table = KFactorTable(
+            header["inputs"],
+            take("points", "rows", "inputs"),
+            take("k", "rows"),
+            take("dk", "rows"),
+            take("covariance", "rows", "rows") if "covariance" in arrays else None,
+        )
+        chi2_names = ["training_chi2", "validation_chi2"] if header["recipe"] == "paper" else []
+        history = History(
+            take("epochs", "replicas", dtype=int, low=0),
+            *(take(name, "replicas", low=0) for name in chi2_names),
+        )
         return cls(
             table,
-            Perceptrons.from_arrays(arrays, header["activation"]),
+            networks,
             InputScaling.of(table, header["log"]),
             OutputScaling(**header["output_scaling"]),
-            History(*(arrays[field.name] for field in fields(History) if field.name in arrays)),
+            history,
             **{name: header[name] for name in _PLAIN_FIELDS},
         )
+
+
+def _check_header(header: Header) -> None:
+    scaling = header["output_scaling"]
+    factors = header["band_factor"], header["error_factor"], scaling["spread"]
+    if not (
+        header["recipe"] in get_args(Recipe)
+        and header["activation"] in ACTIVATIONS
+        and all(0 < factor < np.inf for factor in factors)
+        and (0 if scaling["positive"] else -np.inf) < scaling["centre"] < np.inf
+        and np.isfinite(header["effective_parameters"])
+    ):
+        raise ValueError("its header holds a setting that no training gives")
 
 
 _TABLE_ARRAYS = ("points", "k", "dk", "covariance")

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.arrays import Array, Indices
 from nnrw.errors import NnrwError
+from nnrw.kfactor.blocks import TRAINED_NUMBERS, blocks, outputs_of
 from nnrw.kfactor.model import History
 from nnrw.kfactor.scaling import OutputScaling
 from nnrw.kfactor.table import KFactorTable
@@ -29,17 +30,16 @@ def fit_paper(
         raise NnrwError(
             f"with a covariance matrix the paper's recipe takes up to {MAX_CORRELATED_POINTS} rows"
         )
-    replicas = table.k + noise
-    order = rng.permuted(np.tile(np.arange(len(table)), (len(replicas), 1)), axis=1)
-    halves = np.array_split(order, 2, axis=1)
-    training, validation = (
-        Sample(
+    order = np.tile(np.arange(len(table), dtype=np.int32), (len(noise), 1))
+    halves = np.array_split(rng.permuted(order, axis=1, out=order), 2, axis=1)
+
+    def sample(rows: Indices, smearing: Array) -> Sample:
+        return Sample(
             inputs[rows],
-            (np.take_along_axis(replicas, rows, 1) - scaling.centre) / scaling.spread,
+            (np.take_along_axis(table.k + smearing, rows, 1) - scaling.centre) / scaling.spread,
             scaling.spread * np.array([table.select(own).whitening for own in rows]),
         )
-        for rows in halves
-    )
+
     # Keras starts a dense layer with Glorot's uniform weights and no bias.
     limits = np.concatenate(
         [
@@ -47,11 +47,17 @@ def fit_paper(
             for _, n_in, n_out in layer_slices(sizes)
         ]
     )
-    start = limits * rng.uniform(-1, 1, (len(replicas), len(limits)))
-    parameters, stopped = rmsprop(start, sizes, "tanh", training, validation, epochs, device)
+    start = limits * rng.uniform(-1, 1, (len(noise), len(limits)))
+    parameters, stopped = np.empty_like(start), np.empty(len(start), int)
+    per_row = max(sum(sizes), 0 if table.covariance is None else len(table) // 2)
+    for some in blocks(len(start), per_row * len(table), TRAINED_NUMBERS):
+        training, validation = (sample(rows[some], noise[some]) for rows in halves)
+        parameters[some], stopped[some] = rmsprop(
+            start[some], sizes, "tanh", training, validation, epochs, device
+        )
     networks = Perceptrons.from_parameters(parameters, sizes, "tanh")
 
-    unsmeared = scaling(networks(inputs)) - noise
+    unsmeared = scaling(outputs_of(networks, inputs)) - noise
     chi2 = (
         np.array([table.select(own).chi2(k[own]) for own, k in zip(rows, unsmeared, strict=True)])
         / rows.shape[1]

@@ -1,7 +1,8 @@
 """From the user's files to a `KFactorTable`, and to the points to predict at."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,12 @@ from nnrw.files.output import PathLike
 from nnrw.files.table import Table, column_key, parse_table, read_lines, read_table
 from nnrw.kfactor.cfactor_file import is_cfactor, parse_cfactor
 from nnrw.kfactor.table import KFactorTable
+from nnrw.selection import Strings, as_strings
 
 EXAMPLE = Path(__file__).with_name("synthetic_example.csv")
 EDGE_ENDINGS = [
     (joint + low, joint + high)
-    for low, high in (("lo", "hi"), ("low", "high"), ("min", "max"))
+    for low, high in (("lo", "hi"), ("low", "high"), ("min", "max"), ("lower", "upper"))
     for joint in ("_", "")
 ]
 
@@ -25,7 +27,7 @@ note = logging.getLogger("nnrw").warning
 
 def read_kfactors(
     path: PathLike,
-    inputs: Sequence[str],
+    inputs: Strings,
     value: str = "k",
     error: str = "dk",
     *,
@@ -33,6 +35,7 @@ def read_kfactors(
     covariance: PathLike | None = None,
 ) -> KFactorTable:
     """Read a CSV table, or a C-factor file with its table of `bins`, and leave out the padding."""
+    inputs = as_strings(inputs)
     names = [column_key(name) for name in (*inputs, value, error)]
     if not inputs or not all(names) or len(set(names)) < len(names):
         raise NnrwError(f"{path}: the inputs, the value and the error must be different columns")
@@ -42,7 +45,7 @@ def read_kfactors(
             raise NnrwError(f"{path}: a C-factor file holds no kinematics; give them with --bins")
         values, value, error = parse_cfactor(lines, Path(path)), "k", "dk"
     else:
-        values = parse_table(lines, Path(path))
+        values = headed_for(parse_table(lines, Path(path)), [*inputs, value, error])
     kinematics = values if bins is None else read_table(bins)
     if len(kinematics.rows) != len(values.rows):
         raise NnrwError(
@@ -59,9 +62,10 @@ def read_kfactors(
     dk, matrix = quoted, None
     if covariance is not None:
         matrix = _read_covariance(covariance, used)
-        dk = np.sqrt(matrix.diagonal())
+        dk = np.zeros(len(k))
+        dk[used] = np.sqrt(matrix.diagonal())
+        matrix = matrix[np.ix_(dk[used] > 0, dk[used] > 0)]
         used &= dk > 0
-        matrix = matrix[used][:, used]
         if quoted is not None and not np.allclose(dk[used], quoted[used], rtol=0.01, atol=0):
             note(f"{covariance}: its diagonal differs from {error}², and replaces it")
     assert dk is not None
@@ -76,9 +80,18 @@ def read_kfactors(
     return table
 
 
-def points_in(table: Table, inputs: Sequence[str]) -> Array:
+def points_in(table: Table, inputs: Strings) -> Array:
     """Return (rows, inputs), from each input's own column or else the middle of its bin edges."""
+    inputs = as_strings(inputs)
+    table = headed_for(table, inputs)
     return np.column_stack([_centres(table, name) for name in inputs])
+
+
+def headed_for(table: Table, columns: Iterable[str]) -> Table:
+    """Return the table under the header that names these columns, or their bin edges."""
+    endings = ["", *chain.from_iterable(EDGE_ENDINGS)]
+    keys = {column_key(name + ending) for name in columns for ending in endings}
+    return table.headed_by(lambda name: column_key(name) in keys)
 
 
 def _centres(table: Table, name: str) -> Array:
@@ -93,7 +106,7 @@ def _centres(table: Table, name: str) -> Array:
 
 
 def _read_covariance(path: PathLike, used: Mask) -> Array:
-    """Return the matrix over all rows. The file may leave out the padding."""
+    """Return the matrix over the used rows. The file may leave out the padding."""
     matrix = read_table(path).matrix()
     if matrix.shape not in [(len(used),) * 2, (used.sum(),) * 2]:
         raise NnrwError(
@@ -107,10 +120,8 @@ def _read_covariance(path: PathLike, used: Mask) -> Array:
         raise NnrwError(f"{path}: has ones on its diagonal; give covariances, not correlations")
     if np.any(np.abs(matrix - matrix.T) > 1e-4 * np.sqrt(np.outer(variance, variance))):
         raise NnrwError(f"{path}: is not symmetric")
-    rows = np.flatnonzero(used) if len(matrix) < len(used) else np.arange(len(used))
-    full = np.zeros((len(used), len(used)))
-    full[np.ix_(rows, rows)] = (matrix + matrix.T) / 2
-    return full
+    matrix = matrix[np.ix_(used, used)] if len(matrix) == len(used) else matrix
+    return (matrix + matrix.T) / 2
 
 
 def _check(table: KFactorTable, path: PathLike, covariance: PathLike | None) -> None:

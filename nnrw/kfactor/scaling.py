@@ -1,14 +1,16 @@
 """Between a table's units and the numbers of order one that a network works with."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnrw.arrays import Array, Mask
 from nnrw.errors import NnrwError
 from nnrw.files.table import column_key
+from nnrw.kfactor.points import as_points
 from nnrw.kfactor.table import KFactorTable
+from nnrw.selection import Strings, as_strings
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +23,10 @@ class InputScaling:
     high: Array
 
     @classmethod
-    def of(cls, table: KFactorTable, log: Sequence[str]) -> "InputScaling":
+    def of(cls, table: KFactorTable, log: Strings) -> "InputScaling":
         """Return the scaling of this table, with the inputs named in `log` logarithmic."""
-        keys, wanted = list(map(column_key, table.inputs)), list(map(column_key, log))
+        keys = list(map(column_key, table.inputs))
+        wanted = [column_key(name) for name in as_strings(log) if name]
         if unknown := sorted(set(wanted) - set(keys)):
             raise NnrwError(f"{unknown[0]} is to be logarithmic, but is not among the inputs")
         logarithmic = np.array([key in wanted for key in keys])
@@ -33,8 +36,8 @@ class InputScaling:
     def log(self) -> list[str]:
         return [name for name, log in zip(self.names, self.logarithmic, strict=True) if log]
 
-    def __call__(self, points: Array) -> Array:
-        stacked = np.vstack([self.low, self.high, points])
+    def __call__(self, points: ArrayLike) -> Array:
+        stacked = np.vstack([self.low, self.high, as_points(points, self.names)])
         for axis in np.flatnonzero(self.logarithmic):
             if (least := stacked[:, axis].min()) <= 0:
                 raise NnrwError(

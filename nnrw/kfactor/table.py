@@ -7,6 +7,8 @@ import numpy as np
 
 from nnrw.arrays import Array, Indices, Mask
 from nnrw.errors import NnrwError
+from nnrw.kfactor.points import as_points
+from nnrw.selection import as_strings
 
 MIN_POINTS = 4
 MAX_POINTS = 20_000
@@ -24,13 +26,15 @@ class KFactorTable:
     covariance: Array | None = None
 
     def __post_init__(self) -> None:
-        for name in ("points", "k", "dk", "covariance"):
+        object.__setattr__(self, "inputs", tuple(as_strings(self.inputs)))
+        object.__setattr__(self, "points", as_points(self.points, self.inputs))
+        for name in ("k", "dk", "covariance"):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, np.asarray(given, float))
                 if not np.isfinite(given).all():
                     raise NnrwError(f"{name} holds a value that is not finite")
-        rows = len(self.k)
-        if self.points.shape != (rows, len(self.inputs)) or self.dk.shape != self.k.shape:
+        rows = len(self.points)
+        if not self.k.shape == self.dk.shape == (rows,):
             raise NnrwError("needs one point, with every input, and one error for each k-factor")
         if np.any(self.dk <= 0):
             raise NnrwError("every error must be positive")

@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 from nnrw.arrays import Array, Mask
 from nnrw.kfactor.baselines import LinearFit, fit_baselines
 from nnrw.kfactor.model import KFactorModel
+from nnrw.kfactor.points import as_points
 from nnrw.kfactor.scaling import scale_like_inputs
+from nnrw.kfactor.table import MAX_POINTS
 from nnrw.plots import style
 
 MAX_SLICES = 12
@@ -21,10 +23,9 @@ def slices(model: KFactorModel, points: Array | None = None) -> Figure:
     The input with the most distinct values runs along x, and the others make the slices.
     """
     table = model.table
-    shown = table.points if points is None else points
+    shown = table.points if points is None else as_points(points, model.inputs)
     along = int(np.argmax([len(np.unique(column)) for column in table.points.T]))
-    groups = _groups(model, shown, along)
-    kept = dict(list(groups.items())[:MAX_SLICES])
+    kept, count = _groups(model, shown, along)
     columns = min(len(kept), 3 if len(kept) in (5, 6, 9) else 4)
     rows = -(-len(kept) // columns)
     size = (8.5, 5.0) if len(kept) == 1 else (4.4, 3.3)
@@ -38,6 +39,8 @@ def slices(model: KFactorModel, points: Array | None = None) -> Figure:
 
     for axes, (title, members) in zip(grid.flat, kept.items(), strict=False):
         own = shown[members][np.argsort(shown[members, along])]
+        if len(own) > MAX_POINTS:  # far more than there are pixels
+            own = own[np.linspace(0, len(own) - 1, MAX_POINTS).round().astype(int)]
         if points is None:
             data = table.points[members, along], table.k[members], table.dk[members]
             axes.errorbar(*data, fmt="o", color="black", linewidth=1, markersize=3, label="table")
@@ -51,7 +54,7 @@ def slices(model: KFactorModel, points: Array | None = None) -> Figure:
     if model.inputs[along] in log:
         grid[0, 0].set_xscale("log")
         style.plain_log_ticks(grid[0, 0].xaxis)
-    omitted = f" (first {len(kept)} of {len(groups)} slices)" if len(kept) < len(groups) else ""
+    omitted = f" (first {len(kept)} of {count} slices)" if len(kept) < count else ""
     figure.supxlabel(style.literal(model.inputs[along]) + omitted)
     figure.supylabel("k-factor")
     legend = {
@@ -64,18 +67,19 @@ def slices(model: KFactorModel, points: Array | None = None) -> Figure:
     return figure
 
 
-def _groups(model: KFactorModel, points: Array, along: int) -> dict[str, Mask]:
+def _groups(model: KFactorModel, points: Array, along: int) -> tuple[dict[str, Mask], int]:
+    """Return the points of the first slices by title, and the number of all slices."""
     others = np.delete(points, along, axis=1)
     names = [name for axis, name in enumerate(model.inputs) if axis != along]
     distinct = np.unique(others, axis=0)
     if not names or len(distinct) > max(len(points) / 2, MAX_SLICES):  # scattered: no slices
-        return {"": np.ones(len(points), bool)}
+        return {"": np.ones(len(points), bool)}, 1
     return {
         ", ".join(f"{name} = {value:g}" for name, value in zip(names, values, strict=True)): np.all(
             others == values, axis=1
         )
-        for values in distinct
-    }
+        for values in distinct[:MAX_SLICES]
+    }, len(distinct)
 
 
 def _draw(

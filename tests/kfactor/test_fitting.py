@@ -149,3 +149,12 @@ def test_atlas_table_is_fitted_and_extrapolated(samples):
     edge = edge_rows(atlas)
     k, dk = train(atlas.select(~edge), replicas=50).predict(atlas.points[edge])
     assert np.mean((k - atlas.k[edge]) ** 2 / (dk**2 + atlas.dk[edge] ** 2)) < 1.5
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_replicas_trained_a_few_at_a_time_are_the_same(monkeypatch, recipe):
+    whole = train(EXAMPLE, recipe=recipe, replicas=8, epochs=5)
+    monkeypatch.setattr(f"nnrw.kfactor.{recipe}_recipe.TRAINED_NUMBERS", 3000)
+    parted = train(EXAMPLE, recipe=recipe, replicas=8, epochs=5)
+    inputs = whole.input_scaling(EXAMPLE.points)
+    np.testing.assert_allclose(parted.networks(inputs), whole.networks(inputs), atol=1e-4)

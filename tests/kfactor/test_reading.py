@@ -40,6 +40,25 @@ def test_cfactor_file_with_bin_edges_equals_the_csv(read, edges):
         np.testing.assert_array_equal(getattr(table, name), getattr(read(CSV), name))
 
 
+def test_a_cfactor_file_aligned_with_tabs(read):
+    aligned = CFACTOR.replace("\t", " ").replace(" ", "\t\t")
+    assert read(aligned, bins=CSV).dk.tolist() == [0.1, 0.2, 0.1, 0.1]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "#labels: pt[1] y[2] k[3] dk[4]\n#neval: 5\n#overflow:lower upper 1.1 0.02",
+        "# pt y k dk\n# GeV none none absolute",
+        "# k against pt alone\n# Columns: pt y k dk\n# made on a Monday",
+        "Jets at seven TeV\n# pt y k dk",
+    ],
+)
+def test_the_header_is_the_line_that_names_the_columns(read, header):
+    table = read("\n".join([header, *ROWS]).replace(",", " "))
+    assert (table.points[-1].tolist(), table.k[-1]) == ([20, 1], 1.4)
+
+
 def test_covariance_with_or_without_padding_or_an_error_column(read):
     used = np.ix_([0, 1, 3, 4], [0, 1, 3, 4])
     residual = np.array([0.1, 0.3, -0.2, 0.05])
@@ -61,6 +80,8 @@ def test_covariance_with_or_without_padding_or_an_error_column(read):
         (CSV.replace(",1,", ",0,"), {}, "y is the same in every row"),
         (CSV, {"inputs": ("pt", "K")}, "different columns"),
         (CSV.replace("pt,y", "pt_lo,pt_hi"), {"inputs": ["pt"]}, "line 2: pt_hi is below pt_lo"),
+        (CSV.replace("dk", "dk\nGeV,-,-,%"), {}, "units"),
+        ("# " + CSV.replace("dk", "dk\nGeV,-,-,%"), {}, "units"),
         (CFACTOR, {}, "--bins"),
         (CFACTOR, {"bins": "pt,y\n1,2"}, "5 k-factors, and .* 1 bins"),
         (CFACTOR.replace("******", ""), {"bins": CSV}, "not closed"),
@@ -80,7 +101,7 @@ def test_arrays_are_checked_too():
     with pytest.raises(NnrwError, match="positive"):
         KFactorTable(("x",), [[1], [2]], [1, 1], [0.1, 0])
     with pytest.raises(NnrwError, match="one point"):
-        KFactorTable(("x", "y"), [[1], [2]], [1, 1], [0.1, 0.1])
+        KFactorTable(("x", "y"), [[1, 2]], [1, 1], [0.1, 0.1])
 
 
 def test_example_is_labelled_and_follows_its_formula():
