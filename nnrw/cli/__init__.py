@@ -5,10 +5,12 @@ import importlib
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 
 from nnrw import __version__
+from nnrw.cli.options import Parser
 from nnrw.errors import NnrwError
 
 VERBS = {
@@ -25,9 +27,12 @@ VERBS = {
     "info": "show what a run folder or model holds",
 }
 
+# How torch, C++ libraries and the dynamic loader word what Python calls a MemoryError.
+_OUT_OF_MEMORY = re.compile("can't allocate memory|out of memory|bad_alloc|failed to map segment")
+
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="nnrw", description="Parton-shower uncertainty bands for any strong coupling."
     )
     parser.add_argument("--version", action="version", version=f"nnrw {__version__}")
@@ -61,6 +66,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("nnrw: interrupted", file=sys.stderr)
         return 130
+    except (MemoryError, RuntimeError, ImportError) as error:
+        if not (isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))):
+            raise
+        error.__traceback__ = None  # its frames hold the memory that printing needs
+        print("nnrw: error: out of memory; allow more, or use a smaller input", file=sys.stderr)
+        return 1
     finally:
         logging.getLogger("nnrw").removeHandler(notes)
     return 0

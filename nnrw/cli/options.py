@@ -6,6 +6,31 @@ from pathlib import Path
 from typing import Any
 
 
+class Parser(argparse.ArgumentParser):
+    """Refuses an empty text or path, as an unset shell variable leaves, for every option."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("type", None, _text)
+        self.register("type", Path, path)
+
+    def add_subparsers(self, **options: Any) -> Any:
+        verbs = super().add_subparsers(**options)
+        verbs.type = str  # a verb judges its own arguments
+        return verbs
+
+
+def _text(argument: str) -> str:
+    if not argument.strip():
+        raise argparse.ArgumentTypeError("is empty")
+    return argument
+
+
+def path(argument: str) -> Path:
+    """Read a path. `Path` itself would take an empty one for the current folder."""
+    return Path(_text(argument))
+
+
 def whole_number(minimum: int) -> Callable[[str], int]:
     """Return an argument type for integers from `minimum` up, which also reads `1e6`."""
 
