@@ -1,5 +1,7 @@
 """The toy shower's arrays as a run, in memory or as a run folder."""
 
+import dataclasses
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,17 +16,22 @@ from nnrw.couplings import Couplings, Shower, Variation
 from nnrw.errors import NnrwError
 from nnrw.files.couplings_file import (
     COUPLINGS_NAME,
+    MAX_VARIATIONS,
     couplings_to_mapping,
     read_couplings,
     write_couplings,
 )
-from nnrw.files.output import PathLike, check_output, filling
+from nnrw.files.locks import filling_alone
+from nnrw.files.output import PathLike, check_output
 from nnrw.files.run_folder import job_files
 from nnrw.files.yoda_io import write
 from nnrw.files.yoda_io.library import yoda_library
+from nnrw.files.yoda_io.record import annotate
+from nnrw.job_records import JobRecord
 from nnrw.jobs import Count, Job, Sums
 from nnrw.observables import Binning, Observable
 from nnrw.progress import progress_bar
+from nnrw.run_setup import RunSetup
 from nnrw.running import coupling, toy_shower
 from nnrw.runs import Run, add_jobs
 
@@ -34,6 +41,9 @@ if TYPE_CHECKING:
 
 FILES = 20
 """As many jobs as make 20 replicas carry the jackknife covariance exactly."""
+MAX_FILES = 10_000
+SETUP = RunSetup(generator="nnrw toy", level="parton", settings={})
+"""Event weights leave the distribution alone, and the source of alphaS is part of the coupling."""
 
 T_LEAD = Observable(
     "/NNRW_TOY/t_lead",
@@ -57,6 +67,14 @@ class Toy:
     lhapdf_set: str | None = None
     weights: EventWeights = UNWEIGHTED
 
+    def __post_init__(self) -> None:
+        if self.lhapdf_set is not None and not self.lhapdf_set.strip():
+            raise NnrwError("the LHAPDF set's name is empty")
+        if len(self.variations) > MAX_VARIATIONS:
+            raise NnrwError(
+                f"{len(self.variations):,} variations are more than the limit of {MAX_VARIATIONS:,}"
+            )
+
     @property
     def _varied(self) -> dict[str, tuple[float, float]]:
         return {
@@ -73,7 +91,14 @@ class Toy:
             for name, (a, s) in self._varied.items()
         }
         return Couplings(
-            "nnrw toy", paper.MU2, shower, self.alphas_mz, self.scale, nominal, variations
+            "nnrw toy",
+            paper.MU2,
+            shower,
+            self.alphas_mz,
+            self.scale,
+            nominal,
+            variations,
+            setup=SETUP,
         )
 
     def run(self, events: int, seed: int = 1, files: int = FILES, jobs: int | None = None) -> Run:
@@ -98,10 +123,12 @@ class Toy:
         histories = self._shower(couplings.shower, events, seed, files, jobs)
         streams = ["", *couplings.variations]
         names = [f"seed{seed}-{job + 1:03}.yoda.gz" for job in range(len(histories.events))]
-        with filling(folder) as draft:
+        fingerprint = _fingerprint(couplings, self.weights)
+        with filling_alone(folder, partial(_check_same_setup, folder, couplings)) as draft:
             write_couplings(couplings, draft / COUPLINGS_NAME)
             for job, name in enumerate(names):
                 items = write.event_count_objects(streams, _events(histories, job))
+                annotate(items[0], JobRecord.of(couplings, f"{seed}-{job + 1}-{fingerprint}"))
                 for observable, h in _histograms(histories):
                     columns = (h.sum_w, h.sum_wx, h.sum_w2, h.sum_wx2, h.entries)
                     moments = np.stack(np.broadcast_arrays(*(c[job] for c in columns)), axis=-1)
@@ -114,6 +141,8 @@ class Toy:
     def _shower(
         self, shower: Shower, events: int, seed: int, files: int, jobs: int | None
     ) -> "Histories":
+        if files > MAX_FILES:
+            raise NnrwError(f"{files:,} files are more than the limit of {MAX_FILES:,}")
         from nnrw_toy.generate import generate  # numba is slow to import
 
         nominal, *varied = (
@@ -139,10 +168,18 @@ class Toy:
 def _check_same_setup(folder: Path, couplings: Couplings) -> None:
     if (folder / COUPLINGS_NAME).exists():
         stored = read_couplings(folder / COUPLINGS_NAME)
+        # An older folder records no set-up, and its generator's name stands for it.
+        stored = dataclasses.replace(stored, setup=stored.setup.completed_by(SETUP))
         if couplings_to_mapping(stored) != couplings_to_mapping(couplings):
             raise NnrwError(f"{folder}: holds a run with another set-up; choose another folder")
     elif folder.exists() and job_files(folder):
         raise NnrwError(f"{folder}: holds other YODA files; choose another folder")
+
+
+def _fingerprint(couplings: Couplings, weights: EventWeights) -> str:
+    """Name all but the seed that decides the events. Variations do, through the overestimate."""
+    content = JobRecord.of(couplings).coupling, list(couplings.variations), weights
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:8]
 
 
 def _histograms(histories: "Histories") -> list[tuple[Observable, "Histogram"]]:

@@ -2,8 +2,10 @@
 
 import filecmp
 import logging
+import os
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from nnrw.errors import NnrwError
@@ -18,19 +20,26 @@ from nnrw.existing.separate import (
 from nnrw.existing.settings import MADE_BY, Settings
 from nnrw.existing.weights import plan_weights
 from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
-from nnrw.files.output import PathLike, check_output, filling
-from nnrw.files.yoda_io.file import SUFFIXES, YodaFile, split_weight
+from nnrw.files.drafts import is_draft
+from nnrw.files.locks import filling_alone
+from nnrw.files.output import PathLike, check_output
+from nnrw.files.yoda_io.file import INPUT_SUFFIXES, YodaFile, split_weight
+from nnrw.files.yoda_io.record import read_record
 from nnrw.progress import progress_bar
+from nnrw.run_setup import RunSetup, SetupLedger
 
 
-def init_run(files: Sequence[PathLike], output: PathLike, settings: PathLike | None = None) -> Plan:
+def init_run(
+    files: PathLike | Sequence[PathLike], output: PathLike, settings: PathLike | None = None
+) -> Plan:
     """Make the run folder `output` from YODA files or folders of them, which stay as they are.
 
     `settings` is a YAML file. If it lacks something, the error gives the lines to add.
     """
     check_output(output, folder=True)
     stated = Settings(settings)
-    streams = _streams(_find(files, Path(output)))
+    files = [files] if isinstance(files, str | os.PathLike) else files
+    streams, recorded = _survey(_find(files, Path(output)))
     paths = list(streams)
     weighted = any(any(names) for names in streams.values())
     tables = [path.with_name(PARAMETERS_NAME) for path in paths]
@@ -54,6 +63,7 @@ def init_run(files: Sequence[PathLike], output: PathLike, settings: PathLike | N
             raise NnrwError(
                 f"{path}: has no nominal stream; name it with `nominal:` in the settings"
             )
+    plan = plan.with_setup(stated.setup(recorded))
     _write(plan, Path(output))
     return plan
 
@@ -62,7 +72,7 @@ def _yoda_files(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*.yoda*")
-        if path.name.endswith(SUFFIXES)
+        if path.name.endswith(INPUT_SUFFIXES)
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.is_dir()
     )
@@ -86,9 +96,9 @@ def _find(sources: Sequence[PathLike], output: Path) -> list[Path]:
     return list(found.values())
 
 
-def _streams(paths: Sequence[Path]) -> dict[Path, list[str]]:
-    """Check that each file is whole, and list the weights of its analyses' objects."""
-    streams = {}
+def _survey(paths: Sequence[Path]) -> tuple[dict[Path, list[str]], RunSetup]:
+    """Check that each file is whole. Return its analyses' weights, and the files' set-up."""
+    streams, setups = {}, SetupLedger()
     with progress_bar(len(paths), "reading", "file") as bar:
         for path in paths:
             file = YodaFile(path)
@@ -96,11 +106,12 @@ def _streams(paths: Sequence[Path]) -> dict[Path, list[str]]:
             if file.is_bands() or not names:
                 logging.getLogger("nnrw").warning("%s is no generator's output; left out", path)
             else:
+                setups.admit(str(path), read_record(file).setup)
                 streams[path] = list(dict.fromkeys(split_weight(name)[1] for name in names))
             bar.update()
     if not streams:
         raise NnrwError("none of the files is a generator's output")
-    return streams
+    return streams, setups.setup
 
 
 def _job_names(files: Sequence[Path]) -> list[str]:
@@ -120,17 +131,23 @@ def _write(plan: Plan, output: Path) -> None:
         for subfolder, folder in plan.folders.items()
         for name, file in zip(_job_names(folder.files), folder.files, strict=True)
     }
-    # An earlier `init` of the same files may be corrected; nothing else is replaced or mixed in.
-    for path in _yoda_files(output):
-        source = copies.pop(path.relative_to(output), None)
-        if source is None or not (path.samefile(source) or filecmp.cmp(path, source, False)):
-            raise NnrwError(f"{output}: already holds {path.relative_to(output)}; use a new folder")
-    for path in output.rglob(COUPLINGS_NAME):
-        if not read_couplings(path).generator.endswith(MADE_BY):
-            raise NnrwError(f"{path}: was not made by `nnrw init`, and is kept; use a new folder")
-    with filling(output) as draft:
+    present = _check_output(output, copies)
+    with filling_alone(output, partial(_check_output, output, copies)) as draft:
         for subfolder, folder in plan.folders.items():
             (draft / subfolder).mkdir(exist_ok=True)
             write_couplings(folder.couplings, draft / subfolder / COUPLINGS_NAME)
-        for name, source in copies.items():
-            shutil.copyfile(source, draft / name)
+        for name in copies.keys() - present:
+            shutil.copyfile(copies[name], draft / name)
+
+
+def _check_output(output: Path, copies: dict[Path, Path]) -> list[Path]:
+    """Refuse all but an earlier `init` of these files, which may be corrected. List its jobs."""
+    present = [path.relative_to(output) for path in _yoda_files(output)]
+    for name in present:
+        path, source = output / name, copies.get(name)
+        if source is None or not (path.samefile(source) or filecmp.cmp(path, source, False)):
+            raise NnrwError(f"{output}: already holds {name}; use a new folder")
+    for path in output.rglob(COUPLINGS_NAME):
+        if not is_draft(path) and not read_couplings(path).generator.endswith(MADE_BY):
+            raise NnrwError(f"{path}: was not made by `nnrw init`, and is kept; use a new folder")
+    return present

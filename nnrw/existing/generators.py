@@ -32,7 +32,10 @@ FOR_SOME_NAMES = {"lepton_beams", "unnamed_alphas"}
 """Roles that matter only if a weight's name leaves them open."""
 MAY_BE_ZERO = {"reweight_cutoff", "pdf"}
 
-_ENERGY = {"energy": Question("energy", 91.2, "GeV: the highest scale that a shower starts from")}
+_BEAMS = {
+    "lepton_beams": Question("lepton_beams", True, "if not, other PDF sets are left out"),
+    "energy": Question("energy", 91.2, "GeV: sqrt(s), or for hadrons the highest shower scale"),
+}
 
 
 def _sherpa(prefix: str, order: int, masses: list[float]) -> dict[str, Question]:
@@ -48,8 +51,7 @@ def _sherpa(prefix: str, order: int, masses: list[float]) -> dict[str, Question]
         "reweight_cutoff": Question(f"{prefix}REWEIGHT_SCALE_CUTOFF", 5.0),
         "mz": Question("mz", 91.1876),
         "quark_masses": Question("quark_masses", masses, "charm, bottom, top"),
-        "lepton_beams": Question("lepton_beams", True, "if not, other PDF sets are left out"),
-        **_ENERGY,
+        **_BEAMS,
     }
 
 
@@ -82,7 +84,7 @@ GENERATORS = {
             "reweight_cutoff": Question("UncertaintyBands:FSRpTmin2Fac", 4.0),
             "max_change": Question("UncertaintyBands:deltaAlphaSmax", 0.2),
             "compensated": Question("UncertaintyBands:muSoftCorr", True),
-            **_ENERGY,
+            **_BEAMS,
         },
     ),
     "other": Generator(
@@ -95,7 +97,7 @@ GENERATORS = {
             "cutoff_mu2": Question("cutoff_mu2", 1.0, "GeV^2"),
             "reweight_cutoff": Question("reweight_cutoff", 0.0, "GeV^2: no weights below this"),
             "compensated": Question("compensated", False, "do scale variations add a counterterm?"),
-            **_ENERGY,
+            **_BEAMS,
         },
     ),
 }

@@ -1,9 +1,10 @@
 """What `nnrw init` understood, and the folders that it makes of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnrw.couplings import Couplings
+from nnrw.run_setup import RunSetup
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,14 @@ class Plan:
     """By subfolder. Multi-weight files make one, with an empty name."""
     title: str
     meanings: list[tuple[str, str]]
+
+    def with_setup(self, setup: RunSetup) -> "Plan":
+        """Return the plan with this set-up in every folder."""
+        folders = {
+            name: replace(folder, couplings=replace(folder.couplings, setup=setup))
+            for name, folder in self.folders.items()
+        }
+        return Plan(folders, f"{self.title}; {setup}", self.meanings)
 
     def __str__(self) -> str:
         width = min(max(len(name) for name, _ in self.meanings), 60)

@@ -5,7 +5,8 @@ import json
 import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from nnrw.existing.generators import GENERATORS, MAY_BE_ZERO, Question
 from nnrw.existing.plan import Point, squared
 from nnrw.files.output import PathLike
 from nnrw.files.yaml_file import read_yaml
+from nnrw.run_setup import Level, RunSetup
 from nnrw.running import coupling
 
 MADE_BY = " (nnrw init)"
 POINTS = 60
 ROLES = ("alphas_mz", "scale", "mu_factor")
 
-_SECTIONS = ("generator", "nominal", "variations", "runs", "parameters")
+_SECTIONS = ("generator", "level", "nominal", "variations", "runs", "parameters")
 
 
 class Settings:
@@ -64,6 +66,20 @@ class Settings:
     def nominal(self) -> str | None:
         """The nominal's weight name, if it is stated."""
         return None if self._content.get("nominal") is None else str(self._content["nominal"])
+
+    def setup(self, recorded: RunSetup) -> RunSetup:
+        """Complete the set-up that the files record, which the settings must not contradict."""
+        level = self._content.get("level")
+        if level not in (None, *get_args(Level)):
+            raise self.error(f"level must be {' or '.join(get_args(Level))}")
+        label = None if self.generator == "other" else GENERATORS[self.generator].label
+        stated = RunSetup(generator=label, level=level)
+        for name, mine, theirs in stated.differences(recorded):
+            raise self.error(f"{name} is {mine} here, but the files record {theirs}")
+        answers = self.answers(optional=GENERATORS[self.generator].questions)
+        # For hadron beams, `energy` is only a bound on the shower's scales.
+        energy = answers["energy"] if answers.get("lepton_beams", True) else None
+        return recorded.completed_by(replace(stated, energy=energy))
 
     def section(self, name: str) -> dict[str, Any]:
         """Return `variations`, `runs` or `parameters`."""
@@ -108,6 +124,8 @@ class Settings:
             f"{q.key}: {json.dumps(q.default)}" + (f"  # {q.hint}" if q.hint else "")
             for q in missing
         ]
+        if "level" not in self._content:
+            lines.append("# level: hadron  # or parton; lets `fit` check the model against data")
         if self._path:
             action = "Add these lines"
         else:

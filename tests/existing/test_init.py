@@ -1,5 +1,6 @@
 import gzip
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -270,3 +271,62 @@ def test_a_random_scan_trains_and_meets_a_separate_run(init):
     variance = bands.total_error**2 + truth.error[0] ** 2
     assert np.mean((bands.value - truth.value[0]) ** 2 / variance) < 2.5
     assert np.mean((bands.bins.nominal - truth.value[0]) ** 2 / variance) > 10
+
+
+def recorded_setup(folder="run"):
+    setup = read_couplings(Path(folder, "couplings.yaml")).setup
+    return setup.generator, setup.energy, setup.level
+
+
+def test_the_stated_setup_is_recorded(init):
+    job("a.yoda", PYTHIA)
+    assert (
+        "133 GeV, hadron level"
+        in init(["a.yoda"], "pythia8", {"energy": 133, "level": "hadron"}).out
+    )
+    assert recorded_setup() == ("Pythia 8", 133, "hadron")
+    init(["a.yoda"], "pythia8", {"energy": 1000, "lepton_beams": False})
+    assert recorded_setup() == ("Pythia 8", None, None)
+    assert "level must be parton or hadron" in init(["a.yoda"], "pythia8", {"level": "jet"}).err
+
+
+def with_beams(name, momentum):
+    import yoda
+
+    beams = yoda.BinnedEstimate1D(["BEAM1(-11)", "BEAM2(11)"], "/TMP/_BEAMPZ")
+    for index, sign in (1, 1), (2, -1):
+        beams.bin(index).setVal(sign * momentum)
+    yoda.write([beams], "beams.yoda")
+    return write(name, Path(job(name, PYTHIA)).read_text() + Path("beams.yoda").read_text())
+
+
+@pytest.mark.yoda
+def test_rivets_beams_give_the_energy_and_must_agree(init):
+    init([with_beams("a.yoda", 66.5)], "pythia8")
+    assert recorded_setup() == ("Pythia 8", 133, None)
+    outcome = init(["a.yoda", with_beams("b.yoda", 45.6)], "pythia8", output="both")
+    assert re.search("b.yoda: .*energy is 91.2 GeV, not 133 GeV", outcome.err)
+
+
+def test_an_hdf5_file_is_not_passed_over(init):
+    job("jobs/a.yoda", PYTHIA)
+    Path("jobs/b.yoda.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(100))
+    assert re.search(r"b.yoda.h5: .*HDF5", init(["jobs"], "pythia8").err)
+
+
+def test_one_path_is_not_its_letters():
+    plan = nnrw.existing.init_run(job("a.yoda", PYTHIA), "run", settings("pythia8"))
+    assert plan.folders[""].files == [Path("a.yoda")]
+
+
+def test_another_command_that_came_first_is_noticed(init, monkeypatch):
+    copy = shutil.copyfile
+
+    def overtaken(source, destination):
+        monkeypatch.setattr(shutil, "copyfile", copy)
+        nnrw.existing.init_run(job("b.yoda", PYTHIA), "run", "s.yaml")
+        copy(source, destination)
+
+    monkeypatch.setattr(shutil, "copyfile", overtaken)
+    assert "already holds b.yoda" in init([job("a.yoda", PYTHIA)], "pythia8").err
+    assert not Path("run/a.yoda").exists()

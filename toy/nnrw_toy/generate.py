@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,13 @@ from nnrw_toy.paper import N_EM_EDGES, T_IR, T_LEAD_EDGES
 from nnrw_toy.start import T0_MAX, UNWEIGHTED, EventWeights, starting_scales
 
 MAX_COUPLING = 20.0
+MAX_EVENTS = 10**10
+"""Hours on many cores."""
+MAX_JOB_STREAMS = 10**6
+"""Each job takes 640 bytes for each weight stream."""
 _BLOCK = 1 << 14
+_QUEUE = 256
+"""Blocks handed to the threads at a time, so that memory does not grow with the events."""
 _EDGES = np.stack([T_LEAD_EDGES, N_EM_EDGES])
 _TABLE_MU2 = T_IR * np.exp(
     np.arange(veto.TABLE_START, np.log(T0_MAX / 4 / T_IR) + 2 * veto.TABLE_STEP, veto.TABLE_STEP)
@@ -86,6 +93,12 @@ def generate(
     The events are shared out evenly over `jobs` independent sets of histograms. The result does
     not depend on `threads` (default: all cores). `progress` is told of each number of events done.
     """
+    if events > MAX_EVENTS:
+        raise ValueError(f"{events:,} events are more than the limit of {MAX_EVENTS:,}")
+    if jobs * (streams := 1 + len(variations)) > MAX_JOB_STREAMS:
+        raise ValueError(
+            f"{jobs:,} jobs times {streams} weights are more than the limit of {MAX_JOB_STREAMS:,}"
+        )
     if not 1 <= jobs <= events:
         raise ValueError(f"{events} events can't be shared out over {jobs} jobs")
     table = _tabulate([coupling, *variations])
@@ -101,21 +114,23 @@ def generate(
         veto.shower(rng, np.log(t0 / T_IR), event_weights, table, alphas_hat, _EDGES, *filled)
         return filled
 
-    blocks = [
+    blocks = (
         (job, block, min(_BLOCK, share - done))
         for job in range(jobs)
         for share in [(events + jobs - 1 - job) // jobs]
         for block, done in enumerate(range(0, share, _BLOCK))
-    ]
-    pool = ThreadPoolExecutor(threads or os.cpu_count())
+    )
+    cores = os.cpu_count() or 1
+    pool = ThreadPoolExecutor(min(threads or cores, cores))
     try:
-        # Added in order, so that rounding doesn't depend on which thread finishes first.
-        results = pool.map(lambda block: run_block(*block), blocks)
-        for (job, _, size), (block_sums, block_entries) in zip(blocks, results, strict=True):
-            sums[job] += block_sums
-            entries[job] += block_entries
-            if progress:
-                progress(size)
+        while queued := list(islice(blocks, _QUEUE)):
+            # Added in order, so that rounding doesn't depend on which thread finishes first.
+            results = pool.map(lambda block: run_block(*block), queued)
+            for (job, _, size), (block_sums, block_entries) in zip(queued, results, strict=True):
+                sums[job] += block_sums
+                entries[job] += block_entries
+                if progress:
+                    progress(size)
     finally:
         pool.shutdown(cancel_futures=True)
 
