@@ -44,6 +44,10 @@ class Selection:
     def apply(self, run: "Run") -> "Run":
         """Return the run with the chosen histograms alone."""
         paths = self.choose([*run.tallies, *run.skipped], run.name)
+        for pattern in self.patterns:
+            found = [path for path in paths if _matches(pattern, path)]
+            if found[0] not in run.tallies:
+                raise NnrwError(f"{run.name}: {found[0]} is skipped: {run.skipped[found[0]]}")
         return dataclasses.replace(
             run,
             tallies={path: run.tallies[path] for path in paths if path in run.tallies},

@@ -1,5 +1,6 @@
 """Choosing histograms by pattern, under either of an analysis's names."""
 
+import dataclasses
 import subprocess
 import sys
 
@@ -28,6 +29,13 @@ def test_a_run_in_memory(toy_run):
     (path,) = Selection("N_em").apply(toy_run).tallies
     assert path.endswith("/N_em")
     assert len(toy_run.tallies) > 1
+
+
+def test_a_pattern_that_matches_only_what_was_skipped(toy_run):
+    run = dataclasses.replace(toy_run, skipped={"/NNRW_TOY/dots": "its points overlap"})
+    assert Selection("TOY").apply(run).skipped == run.skipped
+    with pytest.raises(NnrwError, match="dots is skipped: its points overlap"):
+        Selection(["N_em", "dots"]).apply(run)
 
 
 @pytest.mark.rivet

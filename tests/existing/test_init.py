@@ -136,6 +136,7 @@ def test_with_lepton_beams_a_pdf_set_is_an_alphas_curve(init, samples):
 
 
 @pytest.mark.samples
+@pytest.mark.yoda
 def test_real_sherpa_output_under_sherpas_own_names_gets_the_curves_that_sherpa_dumped(
     init, samples
 ):
