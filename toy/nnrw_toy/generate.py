@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -48,17 +49,17 @@ class Run:
     t_lead: Histogram
     n_em: Histogram
 
-    @property
+    @cached_property
     def events(self) -> NDArray[np.int64]:
         """Histories in each job."""
         return self.n_em.entries.sum(axis=-1)
 
-    @property
+    @cached_property
     def sum_w(self) -> Array:
         """(jobs, streams)."""
         return self.n_em.sum_w.sum(axis=-1)
 
-    @property
+    @cached_property
     def sum_w2(self) -> Array:
         """(jobs, streams)."""
         return self.n_em.sum_w2.sum(axis=-1)
