@@ -142,7 +142,7 @@ class Toy:
         self, shower: Shower, events: int, seed: int, files: int, jobs: int | None
     ) -> "Histories":
         if files > MAX_FILES:
-            raise NnrwError(f"{files:,} files are more than the limit of {MAX_FILES:,}")
+            raise NnrwError(f"the files are more than the limit of {MAX_FILES:,}")
         from nnrw_toy.generate import generate  # numba is slow to import
 
         nominal, *varied = (

@@ -95,7 +95,7 @@ def generate(
     not depend on `threads` (default: all cores). `progress` is told of each number of events done.
     """
     if events > MAX_EVENTS:
-        raise ValueError(f"{events:,} events are more than the limit of {MAX_EVENTS:,}")
+        raise ValueError(f"the events are more than the limit of {MAX_EVENTS:,}")
     if jobs * (streams := 1 + len(variations)) > MAX_JOB_STREAMS:
         raise ValueError(
             f"{jobs:,} jobs times {streams} weights are more than the limit of {MAX_JOB_STREAMS:,}"
