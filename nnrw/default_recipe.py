@@ -23,11 +23,11 @@ def default_networks(
     """Fit the output weights of every trained bin to its correlated replicas."""
     couplings = ratios.couplings
     on_the_fly = np.array([source.stream > 0 for source in ratios.sources.values()])
-    layer, priors = design_layer(couplings.q_acc, couplings.emission_density, on_the_fly)
+    layer, priors, odds = design_layer(couplings, on_the_fly)
     run_errors = np.concatenate([bins.run_errors for bins in ratios.histograms.values()])[trained]
     run_variance = np.nan_to_num(run_errors**2, posinf=0)
     shape = _noise_shape(ratios, run_variance)
-    solver = Readout(layer(couplings.q_acc), priors, shape, replicas, seed, device)
+    solver = Readout(layer(couplings.q_acc), priors, odds, shape, replicas, seed, device)
     weights = np.empty((priors.shape[1], 1 + replicas, len(run_errors)), np.float32)
     logarithmic = np.empty(len(run_errors), bool)
     with progress_bar(len(run_errors), "training", "bin") as bar:

@@ -14,16 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrw.arrays import Array, Mask
+from nnrw.couplings import Couplings
 
 POOLS_PER_LEVEL = (2, 3, 5, 9, 32)
 WAVES = 80
-LEVEL_DECAY = 0.7
-"""How much less each finer level of pools counts in the distance between two curves."""
+LENGTH_SCALE = 0.5
+"""The rms distance between two curves, in log q, over which the curvature itself changes."""
 FLOOR = -40.0
 """Of an anchor's exponent. Smaller numbers would be denormal, and slow."""
 
 # Training averages over priors, in which each unit's weight is Gaussian with a width from these.
-CURVATURE = (0.03, 0.1, 0.3, 1.0, 3.0)
+CURVATURE = {0.1: 0.03, 0.3: 0.1, 1.0: 0.3, 3.0: 1.0, 10.0: 0.3}
+"""Each with its prior odds. The Sudakov factor curves log <w> by half the number of emissions, so
+about 3 is usual, and a few training curves can't show that it is less."""
 ANCHOR_SIZE = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 
 
@@ -80,15 +83,18 @@ class Design(NamedTuple):
     layer: HiddenLayer
     priors: Array
     """(priors, units): the width of each unit's weight, for an overall amplitude of 1."""
+    odds: Array
+    """The prior probability of each of them, up to a factor."""
 
 
-def design_layer(q_acc: Array, emission_density: Array, on_the_fly: Mask) -> Design:
+def design_layer(couplings: Couplings, on_the_fly: Mask) -> Design:
     """Lay out the units for these training curves. Separate runs are too noisy to anchor."""
-    pooling, size, level = _pools(emission_density)
-    metric = size * LEVEL_DECAY**level
-    metric /= np.linalg.norm(metric)
+    q_acc, mu2 = couplings.q_acc, couplings.mu2
+    phase_space = 1 - 0.9 * np.sqrt(mu2[0] / mu2)  # it closes, or nearly, at the shower's cutoff
+    pooling, size = _pools(couplings.emission_density * phase_space)
+    metric = size / np.linalg.norm(size)
     rng = np.random.default_rng(0)  # the units are part of the architecture, not of a replica
-    frequencies = metric[:, None] * rng.standard_normal((len(metric), WAVES))
+    frequencies = metric[:, None] * rng.standard_normal((len(metric), WAVES)) / LENGTH_SCALE
     phases = rng.uniform(0, 2 * np.pi, WAVES)
     centres = np.log1p((q_acc - 1) @ pooling) * metric
     others = np.vstack([centres, np.zeros(len(metric))])
@@ -99,26 +105,25 @@ def design_layer(q_acc: Array, emission_density: Array, on_the_fly: Mask) -> Des
         np.concatenate(
             [
                 size,
-                np.full(WAVES, curvature * np.sqrt(2 / WAVES)),
+                np.full(WAVES, curvature * LENGTH_SCALE**2 * np.sqrt(2 / WAVES)),
                 np.where(on_the_fly, anchor_size, ANCHOR_SIZE[0]),
             ]
         )
         for curvature in CURVATURE
         for anchor_size in ANCHOR_SIZE
     ]
-    return Design(layer, np.array(priors))
+    return Design(layer, np.array(priors), np.repeat(list(CURVATURE.values()), len(ANCHOR_SIZE)))
 
 
-def _pools(density: Array) -> tuple[Array, Array, Array]:
-    """Return triangular ranges of equal emission share, their relative size, and their level."""
+def _pools(density: Array) -> tuple[Array, Array]:
+    """Return triangular ranges of equal emission share, and their relative size."""
     position = np.cumsum(density) - density / 2
     position = (position - position[0]) / (position[-1] - position[0])
-    poolings, sizes, levels = [], [], []
-    for level, count in enumerate(POOLS_PER_LEVEL):
+    poolings, sizes = [], []
+    for count in POOLS_PER_LEVEL:
         triangles = np.maximum(0, 1 - np.abs(position[:, None] * (count - 1) - np.arange(count)))
         shares = (triangles * density[:, None])[:, triangles.any(axis=0)]
         mass = shares.sum(axis=0)
         poolings.append(shares / mass)
         sizes.append(mass / np.linalg.norm(mass))
-        levels.append(np.full(len(mass), level))
-    return np.hstack(poolings), np.concatenate(sizes), np.concatenate(levels)
+    return np.hstack(poolings), np.concatenate(sizes)

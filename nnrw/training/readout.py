@@ -17,7 +17,7 @@ from nnrw.arrays import Array
 from nnrw.replicas import standard_draws
 
 AMPLITUDE_STEPS = 12
-PRIOR_POINTS = 0.3
+PRIOR_POINTS = 1.0
 """How many training points the belief is worth that log <w> changes about as much as log q."""
 JITTER = 1e-13
 
@@ -26,7 +26,14 @@ class Readout:
     """A solver for one set of training curves, which takes any number of bins in turn."""
 
     def __init__(
-        self, units: Array, priors: Array, noise_shape: Array, replicas: int, seed: int, device: str
+        self,
+        units: Array,
+        priors: Array,
+        odds: Array,
+        noise_shape: Array,
+        replicas: int,
+        seed: int,
+        device: str,
     ) -> None:
         """Take `units` (K, units), `priors` (priors, units) and the independent noise (K, K)."""
         self.device = device
@@ -38,7 +45,9 @@ class Readout:
         identity = torch.eye(len(units), dtype=kernel.dtype, device=device)
         kernel += JITTER * kernel.amax((1, 2), keepdim=True) * identity
         root = torch.linalg.cholesky(kernel)
-        self.log_determinant = 2 * root.diagonal(dim1=1, dim2=2).log().sum(1)
+        self.log_determinant = (
+            2 * root.diagonal(dim1=1, dim2=2).log().sum(1) - 2 * self._tensor(odds).log()
+        )
         # In this basis the prior's covariance is 1 and the noise's is diagonal.
         self.basis = torch.linalg.solve_triangular(root, identity, upper=False)
         self.noise = torch.zeros_like(kernel[:, 0])
