@@ -17,6 +17,7 @@ from nnrw.networks import RECIPES, Networks
 from nnrw.noise import has_jackknife
 from nnrw.ratios import Ratios, Smearing
 from nnrw.runs import Run
+from nnrw.selection import Selection, Strings
 
 MIN_VARIATIONS = 2
 MAX_REPLICAS = 1000
@@ -24,18 +25,31 @@ MAX_REPLICAS = 1000
 RunLike = PathLike | Run
 
 
-def read_ratios(runs: RunLike | Sequence[RunLike], select: Sequence[str] | str = ()) -> Ratios:
+def as_list(runs: RunLike | Sequence[RunLike]) -> Sequence[RunLike]:
+    return [runs] if isinstance(runs, str | os.PathLike | Run) else runs
+
+
+def selected_runs(runs: RunLike | Sequence[RunLike], select: Strings = ()) -> list[Run]:
+    """Read the folders among `runs`, and cut all of them to the chosen histograms."""
+    selection = Selection(select)
+    read = (
+        [run] if isinstance(run, Run) else read_runs([run], selection.patterns)
+        for run in as_list(runs)
+    )
+    return [selection.apply(run) for some in read for run in some]
+
+
+def read_ratios(runs: RunLike | Sequence[RunLike], select: Strings = ()) -> Ratios:
     """Form the ratios of a run, or of separate runs of which the first is the nominal."""
-    runs = [runs] if isinstance(runs, str | os.PathLike | Run) else runs
-    select = [select] if isinstance(select, str) else select
-    read = [[run] if isinstance(run, Run) else read_runs([run], select) for run in runs]
-    return Ratios.of([run for some in read for run in some])
+    if not (runs := selected_runs(runs, select)):
+        raise NnrwError("give at least one run")
+    return Ratios.of(runs)
 
 
 def train(
     runs: RunLike | Sequence[RunLike],
     *,
-    select: Sequence[str] | str = (),
+    select: Strings = (),
     recipe: str = "default",
     replicas: int = 20,
     seed: int = 1,

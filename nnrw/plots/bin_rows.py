@@ -1,6 +1,6 @@
 """A row per bin and a column per parameter: the shower paper's figures 4, 6, 8 and 10."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from nnrw.model import Model
 from nnrw.observables import Observable
 from nnrw.plots import labels, style
 from nnrw.ratios import Ratios
+from nnrw.selection import Strings, as_strings
 from nnrw.validation.checks import Check
 from nnrw.validation.folds import Axis, axes
 
@@ -95,7 +96,7 @@ def bands_through_points(
     ratios: Ratios,
     path: str,
     bins: Sequence[int],
-    controls: Collection[str] = (),
+    controls: Strings = (),
 ) -> Figure:
     """Figure 10: a band along each parameter for each set of models, whose replicas are pooled."""
     columns, histogram = axes(ratios.couplings), ratios.histograms[path]
@@ -116,7 +117,7 @@ def bands_through_points(
                     panel.fill_between(scan, low, high, alpha=style.BAND_ALPHA, lw=0, **look)
                     panel.plot(scan, mean[:, index], linewidth=1.2, color=colour)
         for is_control, colour in (False, "black"), (True, style.RED):
-            names = [name for name in axis.names if (name in controls) == is_control]
+            names = [name for name in axis.names if (name in as_strings(controls)) == is_control]
             x = [axis.values[axis.names.index(name)] for name in names]
             for index, panel in zip(bins if names else (), column, strict=False):
                 where = index, [position[name] for name in names]

@@ -1,19 +1,12 @@
 """Which runs and variations a validation trains on, and which are only truths."""
 
 import difflib
-import os
 from collections.abc import Sequence
 
 from nnrw.errors import NnrwError
-from nnrw.files.run_folder import read_runs
 from nnrw.ratios import Ratios
-from nnrw.runs import Run
-from nnrw.trainer import RunLike
+from nnrw.trainer import RunLike, selected_runs
 from nnrw.validation.training import without
-
-
-def as_list(runs: RunLike | Sequence[RunLike]) -> Sequence[RunLike]:
-    return [runs] if isinstance(runs, str | os.PathLike | Run) else runs
 
 
 class Roles:
@@ -26,11 +19,11 @@ class Roles:
         controls: Sequence[str],
         select: Sequence[str],
     ) -> None:
-        first, *others = _read(runs, select)
+        first, *others = selected_runs(runs, select)
         reweighted = bool(first.couplings.variations)
         plain = [run for run in others if reweighted and not run.couplings.variations]
         teachers = [first, *(run for run in others if run not in plain)]
-        truths = [*plain, *_read(closure, select)]
+        truths = [*plain, *selected_runs(closure, select)]
         if truths and first.couplings.is_cut_off:
             raise NnrwError(
                 f"{first.name}: reweighted only emissions above "
@@ -59,8 +52,3 @@ class Roles:
             if source.run >= len(teachers) and source.stream == 0
         ]
         """The nominal of each closure run, as a variation in `everything`."""
-
-
-def _read(runs: Sequence[RunLike], select: Sequence[str]) -> list[Run]:
-    groups = ([run] if isinstance(run, Run) else read_runs([run], select) for run in runs)
-    return [run for group in groups for run in group]

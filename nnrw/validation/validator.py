@@ -8,13 +8,14 @@ from typing import Any
 
 from nnrw.errors import NnrwError
 from nnrw.runs import Run
-from nnrw.trainer import MIN_VARIATIONS, RunLike, training_notes
+from nnrw.selection import Strings, as_strings
+from nnrw.trainer import MIN_VARIATIONS, RunLike, as_list, training_notes
 from nnrw.validation import folds
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.halves import HALVINGS, check_halves, halves
 from nnrw.validation.modes import MODES, OMIT, TOLERANCE
 from nnrw.validation.results import Validation
-from nnrw.validation.roles import Roles, as_list
+from nnrw.validation.roles import Roles
 from nnrw.validation.training import Training
 
 PASSES = 5
@@ -24,12 +25,12 @@ PASSES = 5
 def validate(
     runs: RunLike | Sequence[RunLike],
     *,
-    modes: Sequence[str] | str = (),
-    controls: Sequence[str] | str = (),
+    modes: Strings = (),
+    controls: Strings = (),
     closure: RunLike | Sequence[RunLike] = (),
     omit: int = OMIT,
     tolerance: float = TOLERANCE,
-    select: Sequence[str] | str = (),
+    select: Strings = (),
     **options: Any,
 ) -> Validation:
     """Measure held-out accuracy and the band's calibration. `options` are `nnrw.train`'s.
@@ -38,7 +39,7 @@ def validate(
     runs are closure truths; after a plain run they are trained on. `controls` names variations, and
     `closure` gives runs, that no model is trained on.
     """
-    modes, controls, select = ([x] if isinstance(x, str) else x for x in (modes, controls, select))
+    modes, controls, select = map(as_strings, (modes, controls, select))
     for mode in set(modes) - set(MODES):
         raise NnrwError(f"the modes are {', '.join(MODES)}, not {mode!r}")
     if not 0 < tolerance < 1:
