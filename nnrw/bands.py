@@ -7,6 +7,10 @@ import numpy as np
 
 from nnrw.arrays import Array
 from nnrw.bins import Bins
+from nnrw.errors import NnrwError
+
+MAX_VALUES = 100_000_000
+"""In one call's answer, or in the curves that it asks for: 800 MB."""
 
 
 @cache
@@ -48,7 +52,8 @@ class Bands:
     def ratio_error(self) -> Array:
         """The replicas' spread in the ratio: its Monte Carlo noise, and the model's ignorance."""
         deviations = self._deviations()
-        return np.sqrt(_variance_weights(deviations.shape[-2]) @ (deviations * deviations))
+        deviations *= deviations
+        return np.sqrt(_variance_weights(deviations.shape[-2]) @ deviations)
 
     @property
     def error(self) -> Array:
@@ -66,8 +71,14 @@ class Bands:
 
     def covariance(self) -> Array:
         """Return the replicas' covariance between bins, (..., bins, bins), without `stats`."""
-        deviations = self._deviations() * self.bins.nominal
-        return deviations.swapaxes(-1, -2) @ deviations / (deviations.shape[-2] - 1)
+        if (size := self.ratio.size * len(self.bins)) > MAX_VALUES:
+            raise NnrwError(
+                f"this covariance has {size:,} entries, and the limit is {MAX_VALUES:,}; take one "
+                "histogram with bands[path], or one point with bands.at(i)"
+            )
+        deviations = self._deviations()
+        deviations *= self.bins.nominal / np.sqrt(deviations.shape[-2] - 1)
+        return deviations.swapaxes(-1, -2) @ deviations
 
     def _deviations(self) -> Array:
         # About the central value, which is the replicas' own centre before the exponential.

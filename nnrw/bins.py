@@ -10,6 +10,7 @@ import numpy as np
 from nnrw.arrays import Array, Indices, Mask
 from nnrw.errors import NnrwError
 from nnrw.observables import Observable
+from nnrw.stored_arrays import StoredArrays
 
 
 class Status(IntEnum):
@@ -45,6 +46,28 @@ class Bins:
 
     ARRAYS = ("nominal", "stats", "entries", "area", "status", "noise")
 
+    @classmethod
+    def from_stored(cls, observables: Sequence[Observable], stored: StoredArrays) -> "Bins":
+        """Take the arrays from a model file. Raises ValueError if they don't fit."""
+        size = sum(observable.binning.size for observable in observables)
+        bins = cls(
+            observables,
+            stored.take("nominal", size, finite=False),
+            stored.take("stats", size, low=0, finite=False),
+            stored.take("entries", size, finite=False),
+            stored.take("area", size, low=0),
+            stored.take("status", size, dtype=int, low=0, high=max(Status)),
+            stored.take("noise", size, "replicas", finite=False),
+        )
+        nominal, status = bins.nominal, bins.status
+        if np.any((nominal == 0) != (status == Status.EMPTY)) or np.any(
+            np.isfinite(nominal) == (status == Status.NAN)
+        ):
+            raise ValueError("its arrays 'nominal' and 'status' contradict each other")
+        if len(bins.slices) < len(observables):
+            raise ValueError("it lists a histogram twice")
+        return bins
+
     def __len__(self) -> int:
         return len(self.nominal)
 
@@ -68,8 +91,6 @@ class Bins:
 
     def widen(self, outputs: Array) -> Array:
         """Take the networks' outputs (..., trained bins) to all bins, with 0 for the others."""
-        if outputs.shape[-1] != self._trained_count:
-            raise ValueError("the networks don't fit the bins")
         if self._trained_count == len(self.nominal):
             return outputs
         full = np.zeros((*outputs.shape[:-1], len(self)))

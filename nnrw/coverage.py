@@ -1,55 +1,132 @@
-"""Where training gives a model something to go on."""
+"""Where training gives a model something to go on. Every kind of query is judged here."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nnrw.arrays import Array
 from nnrw.couplings import Couplings
+from nnrw.curve_family import SAME_CURVE, UNITS, CurveFamily
+from nnrw.errors import NnrwError
 
+LABELS = {"alphas_mz": "alphaS(mZ)", "scale": "the scale factor"}
 PARAMETER_MARGIN = 0.5
 """How far past its trained range a parameter may go, as a share of that range."""
 MIN_HALF_WIDTH = 0.005
 """In log q: changes this small are covered even at scales that no variation touched."""
+LIKENESS = 4
+"""A curve has a point's parameters if it is this many times nearer to it than to the limits. An
+LHAPDF set resembles a large scale factor by up to 2."""
+MAX_NOVELTY = 0.02
+"""In rms log q: how far any curve may be from the one parameter's that a model has seen."""
+BLOCK = 256
+"""Curves at a time, so that a batch's work stays in the cache."""
+
+_EXTRAPOLATE = "train on wider variations, or pass --extrapolate (extrapolate=True)"
 
 
 class Coverage:
-    """The envelope of the training curves, and the range of their parameters."""
+    """The range of the training curves' parameters, and the envelope of those curves.
+
+    A curve is covered if its parameters are within their trained ranges, or else if they are within
+    their limits and it is near the envelope. A curve that comes without parameters has them fitted.
+    """
 
     def __init__(self, couplings: Couplings) -> None:
-        log_q = np.log(couplings.q_acc)
-        low, high = log_q.min(axis=0, initial=0), log_q.max(axis=0, initial=0)
+        self._couplings = couplings
+        self._log_q = np.log(couplings.q_acc)
+        low, high = self._log_q.min(axis=0, initial=0), self._log_q.max(axis=0, initial=0)
         self._middle, self._half_width = (low + high) / 2, (high - low) / 2
         # Hard scales have few emissions, but decide the tails.
-        weights = (couplings.emission_density + 1 / len(couplings.mu2)) / 2
-        self._weights = weights / (self._half_width + MIN_HALF_WIDTH) ** 2
+        self._weights = (couplings.emission_density + 1 / len(couplings.mu2)) / 2
+        self._envelope_weights = self._weights / (self._half_width + MIN_HALF_WIDTH) ** 2
         self.trained: dict[str, tuple[float, float]] = {}
         """The range of each parameter that was varied."""
         self.limits: dict[str, tuple[float, float]] = {}
         """The range in which it is accepted."""
+        self._ranges = []
         free_form = any(variation.alphas_mz is None for variation in couplings.variations.values())
-        for name in "alphas_mz", "scale":
+        for name in LABELS:
             values = [getattr(point, name) for point in (couplings, *couplings.variations.values())]
             lowest, highest = min(filter(None, values)), max(filter(None, values))
+            self._ranges.append((lowest, highest))
             if lowest < highest:
                 factor = (highest / lowest) ** PARAMETER_MARGIN
                 self.trained[name] = lowest, highest
                 self.limits[name] = lowest / factor, highest * factor
             elif not free_form:  # the other parameter's curves look alike, but mislead
                 self.limits[name] = lowest, highest
+        self._log_ranges = np.log(self._ranges).T
+        self._log_limits = np.log([self.limits.get(name, (1e-99, 1e99)) for name in LABELS]).T
+        self._max_novelty = np.inf if self.trained.keys() == self.limits.keys() else MAX_NOVELTY
 
-    def spans(self, alphas_mz: Any, scale: Any) -> bool:
-        """Whether each parameter lies within its trained range, where no curve is far outside."""
-        if len(self.trained) < 2:
-            return False
-        (low, high), (smallest, largest) = self.trained.values()
-        inside = (low <= alphas_mz) & (alphas_mz <= high) & (smallest <= scale) & (scale <= largest)
-        return inside if type(inside) is bool else bool(inside.all())
+    def check(self, curves: Array, point: tuple[Any, ...] | None = None) -> None:
+        """Refuse a curve or batch that is not covered. `point` spares fitting the parameters."""
+        spanned: Any = point is not None
+        if point is not None:
+            for value, (low, high) in zip(point, self._ranges, strict=True):
+                spanned = spanned & (low <= value) & (value <= high)
+            if spanned is True or np.all(spanned):
+                return
+            self._check_limits(point)
+        rows = curves.reshape(-1, curves.shape[-1])
+        for first in range(0, len(rows), BLOCK):
+            log_q = np.log(rows[first : first + BLOCK])
+            far = suspect = self._excess(log_q) > 1
+            family = self._family if point is None else None
+            if family:
+                suspect = far | (family.beyond(log_q, self._log_limits) > SAME_CURVE).any(axis=1)
+            for row in suspect.nonzero()[0]:
+                number = f" (number {first + row + 1})" if len(rows) > 1 else ""
+                if family:
+                    self._check_fitted(family, log_q[row], f"this coupling{number}")
+                    inside = (
+                        far[row] and family.nearest(log_q[row], self._log_ranges)[0] < SAME_CURVE
+                    )
+                else:
+                    inside = np.broadcast_to(spanned, len(rows))[first + row]
+                if far[row] and not inside:
+                    raise NnrwError(
+                        f"this coupling{number} is far outside the curves that the model was "
+                        f"trained on; {_EXTRAPOLATE}"
+                    )
 
-    def excess(self, q_acc: Array) -> Array:
-        """Return the mean square by which curves leave the envelope, in its half-widths.
+    @cached_property
+    def _family(self) -> CurveFamily | None:
+        """None if no parameter has limits, or if the run can't be asked by its parameters."""
+        box = np.where([name in self.limits for name in LABELS], self._log_limits, self._log_ranges)
+        try:
+            return CurveFamily(self._couplings, box, self._weights) if self.limits else None
+        except NnrwError:
+            return None
 
-        Above 1 a curve is far outside.
-        """
-        outside = np.maximum(np.abs(np.log(q_acc) - self._middle) - self._half_width, 0)
-        return (outside * outside) @ self._weights
+    def _excess(self, log_q: Array) -> Array:
+        """Return the mean square by which curves leave the envelope, in its half-widths."""
+        outside = np.maximum(np.abs(log_q - self._middle) - self._half_width, 0)
+        return (outside * outside) @ self._envelope_weights
+
+    def _check_limits(self, point: tuple[Any, ...]) -> None:
+        for name, values in zip(LABELS, point, strict=True):
+            low, high = self.limits.get(name, (0, np.inf))
+            for value in np.min(values), np.max(values):
+                if not low <= value <= high:
+                    raise NnrwError(f"{LABELS[name]} = {value:g} {self._cause(name)}")
+
+    def _check_fitted(self, family: CurveFamily, log_q: Array, subject: str) -> None:
+        to_training = np.sqrt(((self._log_q - log_q) ** 2 @ self._weights).min())
+        to_limits = min(to_training, family.nearest(log_q, self._log_limits).distance)
+        if to_limits < SAME_CURVE:
+            return
+        distance, point = family.nearest(log_q, self._log_limits, inside=False)
+        if to_limits > SAME_CURVE + min(LIKENESS * distance, self._max_novelty):
+            which = int((np.abs(point - point.clip(*self._log_limits)) / UNITS).argmax())
+            name, value = list(LABELS)[which], np.exp(point[which])
+            like = f"{subject} is like {LABELS[name]} = {value:.3g}"
+            raise NnrwError(f"{like}, which {self._cause(name)}")
+
+    def _cause(self, name: str) -> str:
+        cause = f"is new to the model, whose variations all have {self.limits[name][0]:g}"
+        if name in self.trained:
+            cause = "is far outside the trained range, {:g} to {:g}".format(*self.trained[name])
+        return f"{cause}; {_EXTRAPOLATE}"

@@ -1,5 +1,6 @@
 """A trained model: bands for any coupling, without torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,19 +12,21 @@ from nnrw.arrays import Array
 from nnrw.bands import Bands
 from nnrw.bins import Bins
 from nnrw.couplings import Couplings
+from nnrw.coverage import BLOCK
 from nnrw.files.couplings_file import couplings_from_mapping, couplings_to_mapping
 from nnrw.files.model_file import Arrays, Header, read_model_file, write_model_file
 from nnrw.files.output import PathLike
 from nnrw.networks import RECIPES, Networks
 from nnrw.observables import Observable
 from nnrw.queries import Queries
+from nnrw.stored_arrays import StoredArrays
 
 if TYPE_CHECKING:
     from nnrw.training.torch_module import TorchModel
 
 KIND = "shower"
-BLOCK = 256
-"""Curves at a time, so that a batch's work stays in the cache."""
+BLOCK_VALUES = 2_000_000
+"""That a block of curves may give, which bounds the networks' working memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +48,10 @@ class Model:
         """Turns parameters, alphaS functions and couplings files into checked curves."""
         return Queries(self.couplings)
 
+    @cached_property
+    def _outputs(self) -> int:
+        return (1 + self.networks.replicas) * len(self.bins)
+
     def predict(
         self,
         alphas: ArrayLike | None = None,
@@ -55,8 +62,9 @@ class Model:
         cutoff_variation: bool = False,
     ) -> Bands:
         """Return the central value, the band and all replicas."""
-        curves = self.queries.curves(alphas, scale, q_acc, extrapolate, cutoff_variation)
-        return Bands(self.bins, self._ratios(self.networks.ensemble, curves))
+        size = self._outputs
+        curves = self.queries.curves(alphas, scale, q_acc, extrapolate, cutoff_variation, size)
+        return Bands(self.bins, _in_blocks(self._ensemble, curves, size))
 
     def central(
         self,
@@ -68,17 +76,21 @@ class Model:
         cutoff_variation: bool = False,
     ) -> Array:
         """Return the central value alone, (..., bins), which is faster."""
-        curves = self.queries.curves(alphas, scale, q_acc, extrapolate, cutoff_variation)
-        return self._ratios(self.networks.central, curves) * self.bins.nominal
+        size = len(self.bins)
+        curves = self.queries.curves(alphas, scale, q_acc, extrapolate, cutoff_variation, size)
+        return _in_blocks(self._central, curves, self._outputs)
 
-    def gradient(self, q_acc: ArrayLike) -> Array:
+    def gradient(
+        self, q_acc: ArrayLike, *, extrapolate: bool = False, cutoff_variation: bool = False
+    ) -> Array:
         """Return d central value / d q_acc, (..., bins, points), exactly."""
-        curves = np.asarray(q_acc, float)
-        shift = self.bins.widen(self.networks.central(curves))[..., None, :]
-        slope = self.bins.widen(self.networks.gradient(curves))
-        area = 1 + self.bins.area_shift(shift)
-        quotient = (slope - (1 + shift) / area * self.bins.area_shift(slope)) / area
-        return (quotient * self.bins.nominal).swapaxes(-1, -2)
+        run = self.couplings
+        size = len(self.bins) * len(run.mu2)
+        curves = self.queries.curves(None, None, q_acc, extrapolate, cutoff_variation, size)
+        gradient = _in_blocks(self._gradient, curves, self._outputs * len(run.mu2))
+        if run.is_cut_off and cutoff_variation:
+            gradient[..., run.mu2 < run.shower.reweight_cutoff] = 0
+        return gradient
 
     def parameter_gradient(
         self,
@@ -91,9 +103,12 @@ class Model:
         """Return d central value / d (alphas, scale), (..., bins, 2), exactly."""
         alphas = self.couplings.alphas_mz if alphas is None else alphas
         scale = self.couplings.scale if scale is None else scale
-        curves = self.queries.curves(alphas, scale, None, extrapolate, cutoff_variation)
+        size = (len(self.bins) + 8) * len(self.couplings.mu2)  # 8 for the curves' own slopes
+        curves = self.queries.curves(alphas, scale, None, extrapolate, cutoff_variation, size)
         slopes = self.queries.formula(cutoff_variation).q_acc_gradient(alphas, scale)
-        return self.gradient(curves) @ np.stack(slopes, axis=-1)
+        return self.gradient(curves, extrapolate=True, cutoff_variation=True) @ np.stack(
+            slopes, axis=-1
+        )
 
     def torch_module(
         self, *, extrapolate: bool = False, cutoff_variation: bool = False
@@ -103,15 +118,25 @@ class Model:
 
         return TorchModel(self, extrapolate, cutoff_variation)
 
-    def _ratios(self, network: Any, curves: Array) -> Array:
-        if curves.ndim > 1 and len(curves) > BLOCK:
-            blocks = (curves[first : first + BLOCK] for first in range(0, len(curves), BLOCK))
-            return np.concatenate([self._ratios(network, block) for block in blocks])
-        shift = self.bins.widen(network(curves))
+    def _ensemble(self, curves: Array) -> Array:
+        return self._normalised(self.networks.ensemble(curves))
+
+    def _central(self, curves: Array) -> Array:
+        return self._normalised(self.networks.central(curves)) * self.bins.nominal
+
+    def _normalised(self, outputs: Array) -> Array:
+        shift = self.bins.widen(outputs)
         return (shift + 1.0) / (self.bins.area_shift(shift) + 1.0)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model file."""
+    def _gradient(self, curves: Array) -> Array:
+        shift = self.bins.widen(self.networks.central(curves))[..., None, :]
+        slope = self.bins.widen(self.networks.gradient(curves))
+        area = 1 + self.bins.area_shift(shift)
+        quotient = (slope - (1 + shift) / area * self.bins.area_shift(slope)) / area
+        return (quotient * self.bins.nominal).swapaxes(-1, -2)
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model file. Only with `force` does it replace a file of another kind."""
         header = {
             "recipe": self.networks.recipe,
             "couplings": couplings_to_mapping(self.couplings),
@@ -119,19 +144,16 @@ class Model:
             "provenance": self.provenance,
         }
         bins = {name: getattr(self.bins, name) for name in Bins.ARRAYS}
-        write_model_file(path, KIND, header, {**bins, **self.networks.to_arrays()})
+        write_model_file(path, KIND, header, {**bins, **self.networks.to_arrays()}, force)
 
     @classmethod
     def from_stored(cls, header: Header, arrays: Arrays) -> "Model":
         observables = [Observable.from_mapping(content) for content in header["observables"]]
-        bins = Bins(observables, *(arrays[name] for name in Bins.ARRAYS))
-        networks = RECIPES[header["recipe"]].from_arrays(arrays)
         couplings = couplings_from_mapping(header["couplings"])
-        sizes = {len(arrays[name]) for name in Bins.ARRAYS}
-        sizes.add(sum(observable.binning.size for observable in observables))
-        sizes.add(bins.widen(networks.ensemble(np.ones(len(couplings.mu2)))).shape[-1])
-        if len(sizes) > 1:
-            raise ValueError("its arrays don't fit its histograms")
+        stored = StoredArrays(arrays, points=len(couplings.mu2))
+        bins = Bins.from_stored(observables, stored)
+        stored.lengths["trained bins"] = int(bins.trained.sum())
+        networks = RECIPES[header["recipe"]].from_stored(stored, len(couplings.variations))
         return cls(bins, couplings, networks, header["provenance"])
 
     def __repr__(self) -> str:
@@ -139,6 +161,17 @@ class Model:
             f"<Model: {len(self.bins.observables)} histograms, {len(self.bins)} bins, "
             f"{self.networks.replicas} replicas, {len(self.couplings.variations)} variations>"
         )
+
+
+def _in_blocks(function: Callable[[Array], Array], curves: Array, values_each: int) -> Array:
+    if curves.ndim == 1 or len(curves) <= (rows := min(BLOCK, BLOCK_VALUES // values_each + 1)):
+        return function(curves)
+    head = function(curves[:rows])
+    result = np.empty((len(curves), *head.shape[1:]))
+    result[:rows] = head
+    for first in range(rows, len(curves), rows):
+        result[first : first + rows] = function(curves[first : first + rows])
+    return result
 
 
 def load(path: PathLike) -> Model:

@@ -13,6 +13,7 @@ from nnrw.arrays import Array, Mask
 from nnrw.files.model_file import Arrays
 from nnrw.hidden_layer import HiddenLayer
 from nnrw.perceptrons import Perceptrons
+from nnrw.stored_arrays import StoredArrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +68,20 @@ class DefaultNetworks:
         return {**layer, "weights": self.weights, "logarithmic": self.logarithmic}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "DefaultNetworks":
-        hidden = HiddenLayer(*(arrays[field.name] for field in _LAYER_FIELDS))
-        return cls(hidden, arrays["weights"], arrays["logarithmic"])
+    def from_stored(cls, stored: StoredArrays, variations: int) -> "DefaultNetworks":
+        hidden = HiddenLayer(
+            stored.take("pooling", "points", "pools", low=0),
+            stored.take("metric", "pools", low=0),
+            stored.take("frequencies", "pools", "waves"),
+            stored.take("phases", "waves"),
+            stored.take("centres", "pools", variations),
+            stored.take("sharpness", variations, low=0),
+        )
+        if not np.allclose(hidden.pooling.sum(axis=0), 1):
+            raise ValueError("its array 'pooling' does not hold averages")
+        units = stored.lengths["pools"] + stored.lengths["waves"] + variations
+        weights = stored.take("weights", units, 1 + _replicas(stored), "trained bins")
+        return cls(hidden, weights, stored.take("logarithmic", "trained bins", dtype=bool))
 
 
 _LAYER_FIELDS = dataclasses.fields(HiddenLayer)
@@ -105,9 +117,21 @@ class PaperNetworks:
         return {**own, **self.perceptrons.to_arrays()}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "PaperNetworks":
-        perceptrons = Perceptrons.from_arrays(arrays, "relu")
-        return cls(arrays["sampling"], perceptrons, int(arrays["replicas"]))
+    def from_stored(cls, stored: StoredArrays, variations: int) -> "PaperNetworks":
+        perceptrons, replicas = Perceptrons.from_arrays(stored.arrays, "relu"), _replicas(stored)
+        stored.take("replicas", dtype=int, low=replicas, high=replicas)
+        if len(perceptrons) != replicas * stored.lengths["trained bins"]:
+            raise ValueError("its networks don't fit its histograms")
+        sampling = stored.take("sampling", "points", perceptrons.sizes[0], low=0)
+        if not np.allclose(sampling.sum(axis=0), 1):
+            raise ValueError("its array 'sampling' does not hold averages")
+        return cls(sampling, perceptrons, replicas)
+
+
+def _replicas(stored: StoredArrays) -> int:
+    if stored.lengths["replicas"] < 2:
+        raise ValueError("it has one replica, and so no band")
+    return stored.lengths["replicas"]
 
 
 Networks = DefaultNetworks | PaperNetworks

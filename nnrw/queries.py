@@ -1,21 +1,18 @@
 """What a user asks a model for, as q_acc curves that the model can answer."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnrw.arrays import Array
+from nnrw.bands import MAX_VALUES
 from nnrw.couplings import Couplings
 from nnrw.coverage import Coverage
 from nnrw.errors import NnrwError
 from nnrw.running import Curves
 from nnrw.running.parameters import checked_alphas, checked_scale
 from nnrw.running.tables import AlphaS
-
-_LABELS = {"alphas_mz": "alphaS(mZ)", "scale": "the scale factor"}
-_EXTRAPOLATE = "train on wider variations, or pass --extrapolate (extrapolate=True)"
 
 
 class Queries:
@@ -43,27 +40,30 @@ class Queries:
         q_acc: ArrayLike | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
+        values_each: int = 1,
     ) -> Array:
-        """Return the checked curve (points,) or batch (n, points) for one of `Model`'s calls."""
+        """Return the checked curve (points,) or batch (n, points) for one of `Model`'s calls.
+
+        `values_each` is the size of the answer to one curve.
+        """
+        point = None
         if alphas is None and scale is None:
-            given = np.ones(len(self.couplings.mu2)) if q_acc is None else q_acc
-            curves = self._checked(given, cutoff_variation)
+            curves = np.ones(len(self.couplings.mu2)) if q_acc is None else np.asarray(q_acc, float)
+            self._check_batch(curves.shape[:-1], values_each)
+            curves = self._checked(curves, cutoff_variation)
+            point = (self.couplings.alphas_mz, self.couplings.scale) if q_acc is None else None
         elif q_acc is not None:
             raise NnrwError("give alphas and scale, or q_acc, but not both")
         else:
-            alphas = self.couplings.alphas_mz if alphas is None else checked_alphas(alphas)
-            scale = self.couplings.scale if scale is None else checked_scale(scale)
-            curves = self.formula(cutoff_variation).q_acc(alphas, scale)
-        if curves.ndim > 2 or not len(curves):
-            raise NnrwError("a batch is a flat list of one or more points")
-        if extrapolate:
-            return curves
-        if alphas is not None:
-            if self.coverage.spans(alphas, scale):
-                return curves
-            self._check_range("alphas_mz", alphas)
-            self._check_range("scale", scale)
-        self._check_envelope(curves)
+            point = (
+                self.couplings.alphas_mz if alphas is None else checked_alphas(alphas),
+                self.couplings.scale if scale is None else checked_scale(scale),
+            )
+            for values in point:
+                self._check_batch(getattr(values, "shape", ()), values_each)
+            curves = self.formula(cutoff_variation).q_acc(*point)
+        if not extrapolate:
+            self.coverage.check(curves, point)
         return curves
 
     def of_alphas(
@@ -82,11 +82,23 @@ class Queries:
         }
         return {"": base, **varied}
 
-    def _checked(self, q_acc: ArrayLike, cutoff_variation: bool) -> Array:
-        curves, mu2 = np.asarray(q_acc, float), self.couplings.mu2
+    def _check_batch(self, shape: tuple[int, ...], values_each: int) -> None:
+        if not shape:
+            return
+        if len(shape) > 1 or not shape[0]:
+            raise NnrwError("a batch is a flat list of one or more points")
+        most = max(1, MAX_VALUES // max(values_each, len(self.couplings.mu2)))
+        if shape[0] > most:
+            raise NnrwError(
+                f"a batch of {shape[0]:,} points is more than the {most:,} that this call to this "
+                "model can answer at once; ask for them in parts"
+            )
+
+    def _checked(self, curves: Array, cutoff_variation: bool) -> Array:
+        mu2 = self.couplings.mu2
         if curves.shape[-1:] != mu2.shape:
             raise NnrwError(f"q_acc needs {len(mu2)} values, at the model's couplings.mu2")
-        if curves.size and not 0 < curves.min() <= curves.max() < np.inf:
+        if not 0 < curves.min() <= curves.max() < np.inf:
             raise NnrwError("q_acc must be positive and finite")
         if self.couplings.is_cut_off:
             soft = mu2 < self.couplings.shower.reweight_cutoff
@@ -103,23 +115,3 @@ class Queries:
             "another coupling gives; generate with a reweighting cutoff of 0 (as `nnrw run` does), "
             "or ask for the cut-off variation with --cutoff-variation (cutoff_variation=True)"
         )
-
-    def _check_range(self, name: str, values: Any) -> None:
-        low, high = self.coverage.limits.get(name, (0, np.inf))
-        for value in np.min(values), np.max(values):
-            if not low <= value <= high:
-                cause = f"is new to the model, whose variations all have {low:g}"
-                if trained := self.coverage.trained.get(name):
-                    cause = "is far outside the trained range, {:g} to {:g}".format(*trained)
-                raise NnrwError(f"{_LABELS[name]} = {value:g} {cause}; {_EXTRAPOLATE}")
-
-    def _check_envelope(self, curves: Array) -> None:
-        excess = self.coverage.excess(curves)
-        if (excess if curves.ndim == 1 else excess.max()) > 1:
-            which = (
-                f" (number {excess.argmax() + 1})" if curves.ndim > 1 and len(curves) > 1 else ""
-            )
-            raise NnrwError(
-                f"this coupling{which} is far outside the curves that the model was trained on; "
-                + _EXTRAPOLATE
-            )

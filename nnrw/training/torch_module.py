@@ -43,7 +43,8 @@ class TorchModel(torch.nn.Module):
         if q_acc is not None:
             if alphas is not None or scale is not None:
                 raise NnrwError("give alphas and scale, or q_acc, but not both")
-            return _with_derivatives(q_acc, lambda q: central(q_acc=q), self._curve_gradient)
+            slopes = partial(model.gradient, extrapolate=True, cutoff_variation=cut)
+            return _with_derivatives(q_acc, lambda q: central(q_acc=q), slopes)
         given = [x for x in (alphas, scale) if isinstance(x, Tensor) and x.is_floating_point()]
         like = given[0] if given else torch.zeros((), dtype=torch.float64)
         columns = (
@@ -54,11 +55,6 @@ class TorchModel(torch.nn.Module):
         points = torch.stack(torch.broadcast_tensors(*columns), dim=-1)
         values = _with_derivatives(points, lambda x: central(*x.T), lambda x: gradient(*x.T))
         return values.to(like.dtype)
-
-    def _curve_gradient(self, q_acc: Array) -> Array:
-        run = self.model.couplings
-        varied = run.mu2 >= run.shower.reweight_cutoff * (run.is_cut_off and self.cutoff_variation)
-        return self.model.gradient(np.where(varied, q_acc, 1.0)) * varied
 
 
 def _with_derivatives(x: Tensor, value: Function, gradient: Function) -> Tensor:
