@@ -3,9 +3,11 @@
 import argparse
 from pathlib import Path
 
-from nnrw.cli.options import add_output, add_training, training_options
+from nnrw.cli.options import add_force, add_output, add_training, training_options
+from nnrw.files.model_file import model_output
 from nnrw.files.output import check_output
 from nnrw.files.run_folder import run_files
+from nnrw.model import KIND
 from nnrw.trainer import train
 
 
@@ -14,13 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "runs", nargs="+", type=Path, metavar="RUN", help="of several, the first is the nominal"
     )
     add_output(parser, "MODEL", "model file to write")
+    add_force(parser)
     add_training(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output, run_files(args.runs))
+    check_output(args.output, run_files(args.runs), kind=model_output(KIND), force=args.force)
     model = train(args.runs, select=args.select, **training_options(args))
-    model.save(args.output)
+    model.save(args.output, force=args.force)
     print(
         f"{args.output}: {len(model.bins)} bins x {model.networks.replicas} replicas, "
         f"trained on {len(model.couplings.variations)} variations"
