@@ -21,13 +21,21 @@ def figure_files(stems: Iterable[str]) -> list[str]:
 
 
 def is_figure(file: Path) -> bool:
-    """Whether nnrw drew this PNG or PDF."""
-    if MARK.encode() in file.read_bytes():
-        return True
-    # Version 0.1 left no mark, but always an undated PDF, which matplotlib makes only if asked.
-    pdf = file.with_suffix(".pdf").read_bytes()
-    unmarked = b"/Creator (Matplotlib" in pdf and b"/CreationDate" not in pdf
-    return unmarked and (file.suffix == ".pdf" or starts_with(file, rb"\x89PNG.*Matplotlib"))
+    """Whether nnrw drew this figure.
+
+    Version 0.1 left no mark, but always an undated PDF, which matplotlib makes only if asked.
+    """
+    if file.suffix == ".pdf":
+        return _is_undated_by(file, MARK) or _is_undated_by(file, "Matplotlib")
+    return starts_with(file, rb".*" + MARK.encode()) or (
+        starts_with(file, rb"\x89PNG.*Matplotlib")
+        and _is_undated_by(file.with_suffix(".pdf"), "Matplotlib")
+    )
+
+
+def _is_undated_by(pdf: Path, creator: str) -> bool:
+    content = pdf.read_bytes()  # a talk that includes a figure may name its creator, but is dated
+    return f"/Creator ({creator}".encode() in content and b"/CreationDate" not in content
 
 
 FIGURE_OUTPUT = Kind("a figure", is_figure)

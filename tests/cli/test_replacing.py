@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import nnrw
 from nnrw import kfactor
 from nnrw.demonstration import DEMO_OUTPUT
-from nnrw.files.figure_file import is_figure
+from nnrw.files.figure_file import MARK, is_figure
 from nnrw.plots.style import save
 from nnrw.validation.results import REPORT_OUTPUT
 
@@ -153,6 +153,8 @@ def test_unmarked_figures_of_the_first_release_are_told_from_a_users():
         Figure().savefig(f"{stem}.pdf", metadata=metadata)
     assert [is_figure(Path(name)) for name in ("old.png", "old.pdf")] == [True, True]
     assert [is_figure(Path(name)) for name in ("theirs.png", "theirs.pdf")] == [False, False]
+    Figure().savefig("talk.pdf", metadata={"Creator": MARK})
+    assert not is_figure(Path("talk.pdf"))
     for size, is_ours in ((11.2, 5.8), True), ((6.4, 4.8), False):
         Figure(size).savefig("bands.png", dpi=150)
         assert DEMO_OUTPUT.wrote(Path("bands.png")) == is_ours
