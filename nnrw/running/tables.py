@@ -14,6 +14,8 @@ AlphaS = Callable[[Array], Array]
 """alphaS at an array of mu² in GeV²."""
 
 _HEADERS = re.compile("q|mu|μ|scale", re.IGNORECASE), re.compile("alpha|α|a_?s", re.IGNORECASE)
+# Q2, mu^2 or TeV, but not a comment's MSHT20, 2-loop or 13TeV.
+_OTHER_SCALE = re.compile(r"(?<=[^\d\s])[2²](?![\d.-])|(?<!\d)[MT]eV")
 
 
 class LhapdfAlphaS:
@@ -88,8 +90,7 @@ def _read_table(path: PathLike) -> tuple[Array, Array]:
     else:
         raise NnrwError(f"{path}: should hold two columns, or name two of them Q and alphas")
     for header in table.headers:  # a line of its own may give the units
-        wrong = "[2²]|[MT]eV" if header is table.names else "[MT]eV|GeV.*[2²]"
-        if re.search(wrong, scale_name := header[columns[0]]):
+        if _OTHER_SCALE.search(scale_name := header[columns[0]]):
             raise NnrwError(f"{path}: the scale column is {scale_name!r}, and must be Q in GeV")
     rows = np.column_stack([table.column(column) for column in columns])
     for row in np.flatnonzero((rows <= 0).any(axis=1))[:1]:

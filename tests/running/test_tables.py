@@ -25,6 +25,12 @@ def test_columns_are_found_by_name(tmp_path):
     assert table_alphas(tmp_path / "t.csv")(np.array([1, 100])) == pytest.approx([0.4, 0.2])
 
 
+@pytest.mark.parametrize("comment", ["MSHT20 NNLO", "2-loop running", "13TeV tune"])
+def test_a_comment_is_not_taken_for_a_unit(tmp_path, comment):
+    (tmp_path / "t.csv").write_text(f"# {comment}\n1,0.4\n10,0.2\n", encoding="utf-8")
+    assert table_alphas(tmp_path / "t.csv")(np.array([1, 100])) == pytest.approx([0.4, 0.2])
+
+
 @pytest.mark.parametrize("limits", [(1, 300), (0.3, 50)])
 def test_a_short_table_is_refused_with_the_range_that_is_needed(make_run, tmp_path, limits):
     alphas = table_alphas(write_table(tmp_path / "t.csv", *limits))
