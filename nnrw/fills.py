@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnrw.arrays import Array, Mask
 from nnrw.jobs import SAME_FACTOR, Count
@@ -135,7 +136,7 @@ class Fills:
         return np.maximum(own + of_divisor[:, None] * (shares / volumes) ** 2, 0)
 
 
-def _is_equal(one: Array | float, other: Array | float) -> Mask:
+def _is_equal(one: ArrayLike, other: ArrayLike) -> Mask:
     return np.isclose(one, other, rtol=SAME_FACTOR, atol=0)
 
 

@@ -135,10 +135,10 @@ def _refinalised(added: Tally, merged: Refinalised, shares: Array) -> Tally:
     """Share the merged value out, so that each group has its influence on it in the jackknife."""
     value, share = merged.value, shares[:, None, None]
     with np.errstate(all="ignore"):
-        degree = np.log2(merged.doubled / value)  # 1 for a count, and 0 for a ratio
-        grows = bool(np.sum(degree > 0.5) > np.sum(degree <= 0.5))
-        degree[~np.isfinite(degree)] = grows
+        degrees = np.log2(merged.doubled / value)  # 1 for a count, and 0 for a ratio
+        degree = np.median(degrees[known]) if (known := np.isfinite(degrees)).any() else 0.0
         influence = (merged.group_doubled / (1 + share) ** degree - value) * (1 + share)
+    grows = bool(degree > 0.5)
     influence[~np.isfinite(influence)] = 0
     influence -= share * influence.sum(axis=0)
     raw = added.total.sum(axis=0)

@@ -84,21 +84,25 @@ def refinalise_by_formula(
     """Yield those of the objects that a formula gives, by path."""
     samples = [_read(job, streams[:3], observables) for job in largest_jobs(groups, SEARCHED_JOBS)]
     formulas = {o.path: found for o in observables if (found := _search(o, samples))}
-    needed = {term for formula in formulas.values() for term in formula.terms}
     parts: list[Terms] = [{} for _ in groups]
+    whole: Terms = {}
     for part, group in zip(parts, groups, strict=True):
         for job in group if formulas else ():
             values, terms, _ = _read(job, streams, [o for o in observables if o.path in formulas])
             formulas = {path: f for path, f in formulas.items() if f.gives(values[path], terms)}
-            part |= {term: part.get(term, 0) + terms[term] for term in needed & terms.keys()}
+            _add(part, terms, {term for f in formulas.values() for term in f.over + f.under})
+            _add(whole, terms, {term for f in formulas.values() for term in f.terms})
     for path, formula in formulas.items():
-        own = formula.terms
-        whole = {term: np.sum([part[term] for part in parts], axis=0) for term in own}
         doubled, *group_doubled = (
-            formula({term: whole[term] + part[term] for term in own}) for part in (whole, *parts)
+            formula({term: whole[term] + part[term] for term in formula.over + formula.under})
+            for part in (whole, *parts)
         )
         value = np.where(np.isfinite(formula(whole)), formula(whole), np.nan)
         yield path, Refinalised(value, formula.error(whole), doubled, np.array(group_doubled))
+
+
+def _add(sums: Terms, terms: Terms, which: set[Term]) -> None:
+    sums |= {term: sums.get(term, 0) + terms[term] for term in which}
 
 
 Sample = tuple[dict[str, Array], Terms, dict[str, list[str]]]
@@ -106,7 +110,8 @@ Sample = tuple[dict[str, Array], Terms, dict[str, list[str]]]
 
 def _read(job: Path, streams: Sequence[str], observables: Sequence[Observable]) -> Sample:
     """Return the objects' values, the raw sums, and the raw histograms with each one's bins."""
-    reader, terms = JobReader(YodaFile(job), streams), {}
+    reader = JobReader(YodaFile(job), streams)
+    terms: Terms = {}
     alike: dict[str, list[str]] = {observable.path: [] for observable in observables}
     for analysis in {analysis_of(observable.path) for observable in observables}:
         terms |= {(analysis, n): sums[:, None] for n, sums in reader.normalisers(analysis).items()}

@@ -94,11 +94,13 @@ class _Merger:
     ) -> Iterator[tuple[str, Refinalised]]:
         merged = self._merged(parts)
         whole = self._write_raw(merged, analysis)
-        more = [_values(self._merged([whole, part]), own) for part in (whole, *parts)]
+        more: dict[str, list[Array]] = {observable.path: [] for observable in own}
+        for part in whole, *parts:
+            for path, (value, _) in _values(self._merged([whole, part]), own).items():
+                more[path].append(value.copy())  # a view would keep the errors too
         for path, (value, error) in _values(merged, own).items():
-            if all(path in found for found in more):
-                doubled, *group_doubled = (found.pop(path)[0] for found in more)
-                yield path, Refinalised(value, error, doubled, np.array(group_doubled))
+            if len(again := more.pop(path)) > len(parts):
+                yield path, Refinalised(value, error, again[0], np.array(again[1:]))
 
     def _write_raw(self, job: JobReader, analysis: str) -> Path:
         """Write what Rivet needs of one analysis into a file of its own."""
@@ -142,7 +144,8 @@ def _values(merged: JobReader, observables: list[Observable]) -> Values:
 
 def _same(again: Array, value: Array, error: Array) -> bool:
     """Allow for the 7 digits of the raw sums, of which a difference or a width keeps fewer."""
-    slack = 2e-4 * np.abs(value) + 1e-3 * np.nan_to_num(error)
+    size = np.abs(np.nan_to_num(value, posinf=0, neginf=0))
+    slack = 2e-4 * size + 1e-6 * size.max() + 1e-3 * np.nan_to_num(error)
     with np.errstate(invalid="ignore"):
         close = np.abs(again - value) <= slack
     return bool(np.all(np.where(np.isfinite(value), close, ~np.isfinite(again))))
