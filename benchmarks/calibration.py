@@ -34,6 +34,7 @@ INPUTS: dict[str, Callable[[int, int], list[Run]]] = {
     "separate runs": separate_runs,
     "weighted, one file": lambda events, seed: [Toy(weights=WEIGHTED).run(events, seed, files=1)],
     "weighted, 20 jobs": lambda events, seed: [Toy(weights=WEIGHTED).run(events, seed)],
+    "weighted, 4 jobs": lambda events, seed: [Toy(weights=WEIGHTED).run(events, seed, files=4)],
 }
 
 

@@ -124,11 +124,9 @@ def merge_exactly(
         for path, merged in refinalise(list(left.values()), groups, streams) if left else ():
             tallies[path] = _refinalised(tallies[path], merged, shares)
             del left[path]
-    # What no job has anything in is reported as empty.
-    skipped = {path: UNMERGEABLE for path in left if tallies[path].total.any()}
-    for path in skipped:
+    for path in left:
         del tallies[path]
-    return skipped
+    return dict.fromkeys(left, UNMERGEABLE)
 
 
 def _refinalised(added: Tally, merged: Refinalised, shares: Array) -> Tally:

@@ -10,6 +10,7 @@ import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +115,16 @@ class YodaFile:
 
     def weight_names(self) -> list[str]:
         """Return the weight streams in file order. The unbracketed nominal's name is empty."""
-        return list(dict.fromkeys(split_weight(path)[1] for path in self.spans))
+        return self._names[1]
+
+    def plain_paths(self) -> list[str]:
+        """Return the paths without their weight's name, in file order."""
+        return self._names[0]
+
+    @cached_property
+    def _names(self) -> list[list[str]]:
+        parts = zip(*map(split_weight, self.spans), strict=True)
+        return [list(dict.fromkeys(names)) for names in parts]
 
     def is_bands(self) -> bool:
         """Whether `nnrw predict` wrote the file."""

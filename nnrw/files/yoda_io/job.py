@@ -11,7 +11,7 @@ import numpy as np
 from nnrw.arrays import Array, Mask
 from nnrw.errors import NnrwError
 from nnrw.files.yoda_io import objects
-from nnrw.files.yoda_io.file import YodaFile, join_weight, split_weight
+from nnrw.files.yoda_io.file import YodaFile, join_weight
 from nnrw.jobs import (
     AREA,
     CONSTANT,
@@ -29,8 +29,9 @@ from nnrw.observables import Binning, Observable
 RAW = "/RAW"
 EVENT_COUNT = "/_EVTCOUNT"
 CROSS_SECTION = "/_XSEC"
-MAX_VALUES = 3_000_000
-"""Bins times streams. A run keeps up to 16 bytes of each for each of its 32 groups of jobs."""
+MAX_VALUES = 2_200_000
+"""Bins times streams. A run keeps up to 16 bytes of each in each of its 32 groups of jobs, which
+is the 1.1 GB that the largest model leaves of 4 GB."""
 
 
 def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], bool]) -> Job:
@@ -48,7 +49,7 @@ def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], boo
         )
     reader = JobReader(file, streams)
     paths, sums, skipped = [], {}, {}
-    for path in reader.paths:
+    for path in file.plain_paths():
         finalised = path.removeprefix(RAW) if path.startswith(RAW + "/") else path
         if finalised.startswith(("/_", "/TMP/", "/REF/")) or not wanted(finalised):
             continue
@@ -83,14 +84,13 @@ class JobReader:
     def __init__(self, file: YodaFile, streams: Sequence[str]) -> None:
         self.file = file
         self.streams = streams
-        self.paths = list(dict.fromkeys(split_weight(name)[0] for name in file.spans))
         self._normalisers: dict[str, dict[str, Array]] = {}
 
     @cached_property
     def raw_paths(self) -> dict[str, list[str]]:
         """Each analysis's objects from before `finalize` that are there in every stream."""
         found: dict[str, list[str]] = {}
-        for path in self.paths:
+        for path in self.file.plain_paths():
             if path.startswith(RAW + "/") and self.is_complete(path):
                 found.setdefault(analysis_of(path.removeprefix(RAW)), []).append(path)
         return found
@@ -152,8 +152,9 @@ class JobReader:
         found = {SUM_OF_WEIGHTS: sumw, EVENTS: np.full(len(sumw), self.events.entries)}
         for path in RAW + CROSS_SECTION, CROSS_SECTION:
             if self.is_complete(path):
+                items = self.file.objects(self.names(path), annotated=False)
                 with np.errstate(all="ignore"):
-                    return found | {LUMINOSITY: sumw / self.values(path)[0][:, 0]}
+                    return found | {LUMINOSITY: sumw / list(map(objects.number_in, items))}
         return found
 
     @cached_property

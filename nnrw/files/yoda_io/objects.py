@@ -78,6 +78,12 @@ def _content(items: list[Any], binning: Binning) -> Array:
     return content.reshape(len(items), int(np.prod(binning.slot_shape)), -1)
 
 
+def number_in(item: Any) -> float:
+    """Return the value of an object without axes, such as a cross section; NaN if it has none."""
+    content = item.serializeContent()
+    return content[0] if len(content) else np.nan
+
+
 def values_of(item: Any, binning: Binning) -> tuple[Array, Array]:
     """Return each bin's value as it is plotted, and its total error, made symmetric."""
     if is_scatter(item):

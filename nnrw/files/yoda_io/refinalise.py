@@ -25,6 +25,7 @@ from nnrw.progress import progress_bar
 CHECKED_JOBS = 2
 BEAMS = "/TMP/_BEAMPZ"
 
+Analyses = dict[str, list[Observable]]
 Values = dict[str, tuple[Array, Array]]
 """The value and the error at each path."""
 
@@ -36,7 +37,7 @@ def refinalise_by_rivet(
     first = groups[0][0]
     if join_weight(RAW + CROSS_SECTION, streams[0]) not in YodaFile(first):
         return
-    analyses: dict[str, list[Observable]] = {}
+    analyses: Analyses = {}
     for observable in observables:
         analyses.setdefault(analysis_of(observable.path), []).append(observable)
     with (
@@ -62,17 +63,14 @@ class _Merger:
         self.aliases = ["", *(f"w{number}" for number in range(1, len(streams)))]
 
     def refinalise(
-        self, analyses: dict[str, list[Observable]], groups: Sequence[Sequence[Path]]
+        self, analyses: Analyses, groups: Sequence[Sequence[Path]]
     ) -> Iterator[tuple[str, Refinalised]]:
         for job in largest_jobs(groups, CHECKED_JOBS):
-            reader = JobReader(YodaFile(job), self.streams)
-            analyses = {name: self._repeated(reader, name, own) for name, own in analyses.items()}
-            analyses = {name: own for name, own in analyses.items() if own}
+            analyses = self._repeated(job, analyses)
         parts: dict[str, list[Path]] = {name: [] for name in analyses}
         with progress_bar(len(groups) * (1 + len(analyses)), "merging", "step") as bar:
             for group in groups if analyses else ():
-                readers = (JobReader(YodaFile(job), self.streams) for job in group)
-                raw = [[self._write_raw(reader, name) for name in analyses] for reader in readers]
+                raw = [self._split(job, analyses) for job in group]
                 for name, files in zip(analyses, zip(*raw, strict=True), strict=True):
                     parts[name].append(self._in_one(files, name))
                 bar.update()
@@ -81,13 +79,19 @@ class _Merger:
                     yield from self._whole(parts[name], name, own)
                 bar.update(len(groups))
 
-    def _repeated(self, job: JobReader, analysis: str, own: list[Observable]) -> list[Observable]:
-        """Return the objects that Rivet finalises as this job did."""
-        try:
-            again = _values(self._merged([self._write_raw(job, analysis)]), own)
-        except RivetMergeError:
-            return []
-        return [o for o in own if o.path in again and _same(again[o.path][0], *job.values(o.path))]
+    def _repeated(self, job: Path, analyses: Analyses) -> Analyses:
+        """Keep the objects that Rivet finalises as this job did."""
+        reader, kept = JobReader(YodaFile(job), self.streams), {}
+        for name, own in analyses.items():
+            with suppress(RivetMergeError):
+                again = _values(self._merged([self._write_raw(reader, name)]), own)
+                same = {p for p, (value, _) in again.items() if _same(value, *reader.values(p))}
+                kept[name] = [observable for observable in own if observable.path in same]
+        return {name: own for name, own in kept.items() if own}
+
+    def _split(self, job: Path, analyses: Analyses) -> list[Path]:
+        reader = JobReader(YodaFile(job), self.streams)
+        return [self._write_raw(reader, name) for name in analyses]
 
     def _whole(
         self, parts: list[Path], analysis: str, own: list[Observable]
