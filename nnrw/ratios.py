@@ -97,16 +97,23 @@ class Smearing:
         self.job_draws = [noise.job_draws(run, replicas, rng) for run in ratios.runs]
 
     def nominal(self, path: str) -> Array:
-        """Return the jackknife noise on the nominal itself, (bins, replicas); without one, 0."""
-        run = self.ratios.runs[0]
-        if not noise.has_jackknife(run):
-            return np.zeros((run.tallies[path].observable.binning.size, self.replicas))
-        return noise.jackknife_noise(run.tallies[path], self.job_draws[0], streams=1)[:, 0]
+        """Return the noise on the nominal itself that goes with the ratios', (bins, replicas).
+
+        It is 0 for a lone run without a jackknife, where little is known of how the two relate.
+        """
+        run, draws = self.ratios.runs[0], self.job_draws[0]
+        if noise.has_jackknife(run):
+            return noise.jackknife_noise(run.tallies[path], draws, streams=1)[:, 0]
+        if len(self.ratios.runs) > 1:
+            return noise.run_noise(run, path, draws, self._rng(path))[:, 0].copy()
+        return np.zeros((run.tallies[path].observable.binning.size, self.replicas))
+
+    def _rng(self, path: str) -> np.random.Generator:
+        # Seeded by the path, so that selecting other histograms changes nothing here.
+        return np.random.default_rng([self.seed, zlib.crc32(path.encode())])
 
     def __call__(self, path: str) -> Array:
-        runs, bins = self.ratios.runs, self.ratios.histograms[path]
-        # Seeded by the path, so that selecting other histograms changes nothing here.
-        rng = np.random.default_rng([self.seed, zlib.crc32(path.encode())])
+        runs, bins, rng = self.ratios.runs, self.ratios.histograms[path], self._rng(path)
         shifts = [
             noise.run_noise(run, path, draws, rng)
             for run, draws in zip(runs, self.job_draws, strict=True)

@@ -40,6 +40,8 @@ def test_separate_runs_share_only_their_denominator():
     covariance = np.array([np.cov(bin_noise) for bin_noise in relative])
     assert covariance[:, 0, 0] == pytest.approx(variance[0] + variance[1], rel=0.1)
     assert covariance[:, 0, 1] == pytest.approx(variance[0], rel=0.2)
+    own = Smearing(ratios, 1000, 0).nominal(PATH) / ratios.histograms[PATH].nominal[:, None]
+    assert np.mean(own * relative[:, 0], axis=1) == pytest.approx(-variance[0], rel=0.2)
     assert ratios.couplings.q_acc[0] == pytest.approx(COUPLINGS.q_acc[0])
 
 
@@ -77,10 +79,11 @@ def test_the_order_of_jobs_changes_nothing(order):
     assert Smearing(shuffled, 20, 1)(PATH) == pytest.approx(Smearing(ordered, 20, 1)(PATH))
 
 
-def test_plain_counts_of_separate_runs_are_compared_per_event():
+@pytest.mark.parametrize("constant", [1.0, 0.4])
+def test_plain_counts_of_separate_runs_are_compared_per_event(constant):
     def run(alphas, events):
         couplings = nnrw.Toy((), alphas).couplings()
-        full = job(events, events, divisor=1.0)
+        full = job(events, events, divisor=constant)
         sums = full.sums[PATH]
         first = dataclasses.replace(
             sums, total=sums.total[:1], variance=sums.variance[:1], weight=sums.weight[:1],
