@@ -79,9 +79,10 @@ def _content(items: list[Any], binning: Binning) -> Array:
 
 
 def number_in(item: Any) -> float:
-    """Return the value of an object without axes, such as a cross section; NaN if it has none."""
-    content = item.serializeContent()
-    return content[0] if len(content) else np.nan
+    """Return the value of an object without axes, such as a cross section; NaN if unclear."""
+    if is_scatter(item):
+        return item.point(0).val(0) if item.numPoints() == 1 else np.nan
+    return item.val()
 
 
 def values_of(item: Any, binning: Binning) -> tuple[Array, Array]:
