@@ -64,7 +64,7 @@ inline void make_weights_exact(CSSHOWER::Shower& shower) {
   shower.m_maxreweightfactor = std::numeric_limits<double>::infinity();
   for (CSSHOWER::Splitting_Function_Base* kernel : shower.GetSudakov()->m_splittings) {
     if (!kernel->Coupling()->AllowsAlternativeCouplingUsage()) continue;  // QED
-    if (kernel->EFac() != 1)
+    if (kernel->EFac() != 1 && kernel->EFac() != 0)  // 0 only switches a splitting off
       refuse(std::string("Sherpa's variation weights are wrong for enhanced splittings; remove ") +
              SHOWER_PREFIX + "ENHANCE");
     make_trials_exact(*kernel);

@@ -10,6 +10,7 @@ from nnrw.couplings import Couplings
 from nnrw.errors import NnrwError
 from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings
 from nnrw.files.output import PathLike
+from nnrw.files.sherpa_card import CARD_NAMES
 from nnrw.files.sherpa_setup import read_setup
 from nnrw.files.yoda_io.file import INPUT_SUFFIXES, YodaFile
 from nnrw.files.yoda_io.job import read_job
@@ -98,7 +99,8 @@ def folder_couplings(folder: Path) -> Couplings:
     if couplings.setup.settings is not None or not couplings.generator.startswith("Sherpa"):
         return couplings
     major = 2 if couplings.generator.startswith("Sherpa 2") else 3
-    worked_in = folder / SHERPA_FOLDER if (folder / SHERPA_FOLDER).is_dir() else folder
+    prepared = folder / SHERPA_FOLDER
+    worked_in = prepared if (prepared / CARD_NAMES[major]).is_file() else folder
     try:
         setup = couplings.setup.completed_by(read_setup(worked_in, major))
     except NnrwError as error:

@@ -119,6 +119,14 @@ def test_refuses_a_varied_matrix_element(sherpa3, by_hand):
 
 
 @pytest.mark.sherpa
+def test_refuses_a_varied_lepton_pdf(sherpa3, by_hand):
+    card = quick_card(sherpa3)
+    card.set("PDF_LIBRARY", None)
+    card.set("VARIATIONS", [{"ScaleFactors": {"MuF2": "4"}}])
+    assert_refused(*by_hand(sherpa3, card, "-e", "5"), "or a PDF")
+
+
+@pytest.mark.sherpa
 def test_refuses_proton_beams(sherpa3, by_hand):
     card = quick_card(sherpa3)
     card.set("BEAMS", 2212)
