@@ -75,6 +75,7 @@ def add_seeds(seen: dict[str, str], added: Mapping[str, str]) -> None:
         if seed in seen:
             raise NnrwError(
                 f"{name}: was made with the same seed as {seen[seed]}, so the events that they "
-                "share would count twice; remove one of them"
+                "share would count twice; remove the shorter one, or if one was merged from the "
+                "other and more, keep either it or all its parts"
             )
         seen[seed] = name

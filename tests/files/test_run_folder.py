@@ -27,6 +27,8 @@ JOB = "seed1-002.yoda.gz"
 def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy") / "run"
     nnrw.Toy().write(folder, 12_000, files=4)
+    for job in folder.glob("*.yoda.gz"):  # as other programs' files, which only their content tells
+        job.write_bytes(gzip.compress(re.sub(r"NnrwRecord: .*\n", "", text_of(job)).encode()))
     return folder
 
 
