@@ -55,7 +55,8 @@ class RecordLedger:
         for key, values in record.coupling.items():
             expected = self._coupling.get(key, values)
             # Where the generator did not write the couplings, their curve is from a formula.
-            if key == "coupling" and record.setup.generator != self._generator:
+            from_formula = key == "coupling" and record.setup.generator != self._generator
+            if values == expected or from_formula:
                 continue
             if len(values) != len(expected) or not np.allclose(values, expected, TOLERANCE, 0):
                 cause = "its curve differs, as with another loop order or CMW setting"
