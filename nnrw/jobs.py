@@ -23,11 +23,12 @@ def is_no_coincidence(divisor: str, factor: float) -> bool:
     """Whether an analysis that seems to divide by this multiple of a sum surely does.
 
     Jobs of one size have equal sums, which look like a constant. Only the factor then tells: it is
-    1, or a change of units. The number of events is often round, and so proves nothing.
+    1, or a unit of cross section. The number of events is often round, and so proves nothing.
     """
-    if divisor == CONSTANT:
-        return abs(factor - 1) < SAME_FACTOR
-    return divisor != EVENTS and factor > 0 and abs(remainder(log10(factor), 3)) < SAME_FACTOR
+    if divisor == EVENTS or not factor > 0:
+        return False
+    decades = remainder(log10(factor), 3) if divisor == LUMINOSITY else log10(factor)
+    return abs(decades) < SAME_FACTOR
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,33 +63,32 @@ class Adder:
             self.size_varies |= size != self.size
 
     @property
-    def _grows(self) -> bool:
-        """Whether the divisor is a constant, which applies to the merged histogram only once."""
-        constant = self.filled is not None and self.divisor != 0 and not self.divisor_varies
-        alone = self.size_varies if self.divisors is None else list(self.divisors) == [CONSTANT]
-        return constant and (self.divisor == 1 or alone)
+    def _readings(self) -> set[bool]:
+        """For each divisor that the jobs allow, whether it is a constant."""
+        if self.divisors is None:
+            constant = self.filled is not None and self.divisor != 0 and not self.divisor_varies
+            return {constant and (self.divisor == 1 or self.size_varies)}
+        readings = {name == CONSTANT for name in self.divisors}
+        if len(readings) > 1:
+            return {n == CONSTANT for n, f in self.divisors.items() if is_no_coincidence(n, f)}
+        return readings
 
     @property
     def is_exact(self) -> bool:
         """Whether the jobs leave no doubt that adding is what `rivet-merge -e` does."""
-        if self.divisors is None or self._grows or (self.filled and not self.filled.sumw2.any()):
-            return True
-        if CONSTANT not in self.divisors:
-            return bool(self.divisors)
-        return any(is_no_coincidence(*multiple) for multiple in self.divisors.items())
+        return len(self._readings) == 1 or bool(self.filled and not self.filled.sumw2.any())
 
     def tally(self, order: Indices, shares: Array) -> Tally:
         total, weight, variance = self.total[order], self.weight[order], self.variance
-        if self._grows:
+        # A constant applies to the merged histogram once, not once per job.
+        if grows := self._readings == {True} and self.divisor != 0:
             weight = np.broadcast_to((self.divisor * shares)[:, None, None], weight.shape)
         if self.squares is not None:
             (sumw2, sumwy2), sumw = self.squares, weight.sum(axis=0)
             with np.errstate(all="ignore"):
                 spread = np.abs((sumwy2 * sumw - total.sum(axis=0) ** 2) / (sumw**2 - sumw2))
             variance = np.where((self.entries > 1) & np.isfinite(spread), spread, 0) * sumw2
-        return Tally(
-            self.observable, total, weight, variance, self.entries, self.filled, self._grows
-        )
+        return Tally(self.observable, total, weight, variance, self.entries, self.filled, grows)
 
 
 def _in_both(earlier: dict[str, float] | None, later: dict[str, float]) -> dict[str, float]:

@@ -128,3 +128,18 @@ def test_files_without_raw_objects_are_averaged_with_a_warning(tmp_path, caplog)
     run = nnrw.read_run(folder)
     assert run.tallies["/A/xsec"].value[0] == pytest.approx(np.mean(values, axis=0))
     assert "no /RAW objects for /A/xsec" in caplog.text
+
+
+def test_histograms_that_come_normalised_are_not_taken_for_counts(tmp_path):
+    import yoda
+
+    folder = shower.write_run(tmp_path / "run", (200, 200), factors=FACTORS)
+    for job in folder.glob("*.yoda"):
+        items = [item for path, item in yoda.read(str(job)).items() if "/RAW/A/unit" in path]
+        for item in items:
+            item.normalize()
+            item.rmAnnotation("ScaledBy")
+            item.setPath(item.path().removeprefix("/RAW"))
+        yoda.write(items, str(job))
+    tally = nnrw.read_run(folder).tallies["/A/unit"]
+    assert tally.value @ tally.observable.binning.volumes == pytest.approx(1, rel=1e-5)
