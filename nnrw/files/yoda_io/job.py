@@ -154,7 +154,7 @@ class JobReader:
             if self.is_complete(path):
                 items = self.file.objects(self.names(path), annotated=False)
                 with np.errstate(all="ignore"):
-                    return found | {LUMINOSITY: sumw / list(map(objects.number_in, items))}
+                    return found | {LUMINOSITY: sumw / np.array([*map(objects.number_in, items)])}
         return found
 
     @cached_property
