@@ -33,8 +33,8 @@ _COMMON = {
     "FRAGMENTATION": "Ahadic",
     "MODEL": "SM",
     "BEAM_REMNANTS": "1",
+    "EVENT_GENERATION_MODE": "PartiallyUnweighted",
 }
-_COMMON |= {"EVENT_GENERATION_MODE": "PartiallyUnweighted"}
 _CSS = {
     "FS_PT2MIN": "1",
     "IS_PT2MIN": "2",
@@ -106,10 +106,7 @@ def _without_equivalents(settings: dict[str, str], defaults: dict[str, str]) -> 
             del result[key]
     # The lowest bit picks the scale of g -> qq: the evolution variable, or the pair's mass. With
     # the final-state schemes 3 and 30 these are one.
-    evolution, scheme = "SHOWER:EVOLUTION_SCHEME", "SHOWER:SCALE_SCHEME"
-    if result.get(scheme, "").isdigit() and (defaults | settings)[evolution].zfill(2)[-2:] in (
-        "03",
-        "30",
-    ):
+    scheme, evolution = "SHOWER:SCALE_SCHEME", (defaults | settings).get("SHOWER:EVOLUTION_SCHEME")
+    if result.get(scheme, "").isdigit() and f"0{evolution}".endswith(("03", "30")):
         result[scheme] = str(int(result[scheme]) & ~1)
     return result

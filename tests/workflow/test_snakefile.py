@@ -78,7 +78,7 @@ def jobs(folder):
 @pytest.mark.snakemake
 @pytest.mark.sherpa
 def test_a_killed_job_is_retried_and_finished_jobs_are_kept(folder, cli, monkeypatch, tmp_path):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))  # a killed job leaves its scratch folder
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     write_card(folder)
     select = r"--select 'thrus\w{1}'"
     configure(folder, card=CARD, seeds=2, events_per_seed="1e3", train_options=select)
@@ -87,6 +87,7 @@ def test_a_killed_job_is_retried_and_finished_jobs_are_kept(folder, cli, monkeyp
     assert printed.count("rule prepare:") == 1
     assert printed.count("Trying to restart job") == 1
     assert read_run(folder / "run").events.entries == 2 * EVENTS
+    assert not list(tmp_path.rglob("seed2-001")), "the retry clears the killed job's scratch folder"
     assert (folder / "validation" / "index.html").exists()
     assert cli("predict", folder / "model.nnrw", "-o", tmp_path / "bands.csv").status == 0
     finished = jobs(folder)
@@ -95,7 +96,8 @@ def test_a_killed_job_is_retried_and_finished_jobs_are_kept(folder, cli, monkeyp
     (folder / "run" / "seed2-001.yoda.gz").unlink()
     (folder / CARD).touch()
     configure(folder, seeds=3)
-    printed = snakemake(folder, "--until", "generate")
+    printed = snakemake(folder)
+    assert printed.count("rule train:") == printed.count("rule validate:") == 1
     assert printed.count("rule generate:") == 2
     assert finished.items() < jobs(folder).items()
     assert read_run(folder / "run").events.entries == 3 * EVENTS
