@@ -41,7 +41,7 @@ class Pool:
         self.observables = [Observable(f"/A/{i}", Binning("d", (e,))) for i, e in enumerate(edges)]
 
     def draw(self, events):
-        """Return how often each block is in a job."""
+        """Return the blocks of a new job."""
         return rng.integers(len(self.events), size=events // BLOCK)
 
     def job(self, blocks):
@@ -93,10 +93,11 @@ def is_refused(jobs):
 
 
 def random_sizes():
-    """From 2 to 32 jobs of 10 to 5,000 events: equal, nearly equal, or of any size."""
+    """From 2 to 32 jobs of 20 to 5,000 events: equal, nearly equal, or of any size."""
     jobs, size = int(2 ** rng.uniform(1, 5.04)), 10 ** rng.uniform(1, 3.7)
     spreads = np.ones(jobs), rng.uniform(0.85, 1, jobs), 10 ** rng.uniform(-2, 0, jobs)
-    return np.maximum(size * spreads[rng.integers(3)], BLOCK).astype(int)
+    # Two jobs of a single block would now and then be true copies.
+    return np.maximum(size * spreads[rng.integers(3)], 2 * BLOCK).astype(int)
 
 
 def row(label, runs, make_jobs):
@@ -145,10 +146,10 @@ def power(runs, toy):
     )
     print("\n| Faulty runs | Refused |\n|---|---|")
     for own, strangers, size in (
+        (1, 1, 3000),
         (1, 1, 10_000),
-        (1, 1, 30_000),
+        (19, 1, 3000),
         (19, 1, 10_000),
-        (19, 1, 20_000),
         (17, 3, 10_000),
         (10, 10, 3000),
     ):
@@ -206,7 +207,7 @@ def real(runs, *folders):
         runs,
         lambda: some(own, rng.integers(2, len(own) + 1)),
     )
-    for counts in (1, 1), (11, 1), (9, 3), (6, 6), (16, 16):
+    for counts in (1, 1), (11, 1), (9, 3), (6, 6), (16, 16), (48, 16):
         if counts[0] <= len(own) and counts[1] <= len(other):
             label = "{} of them and {} of {}".format(*counts, folders[1])
             row(label, runs, lambda n=counts: mixed(some(own, n[0]), some(other, n[1])))
@@ -214,7 +215,7 @@ def real(runs, *folders):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=2000, help="for each kind of sound run")
+    parser.add_argument("--runs", type=int, default=1000, help="for each kind of sound run")
     parser.add_argument("--real", nargs=2, metavar="RUN")
     args = parser.parse_args()
     if args.real:
@@ -222,7 +223,7 @@ def main():
         return
     toy = toy_pool()
     false_alarms(args.runs, toy)
-    power(args.runs // 20, toy)
+    power(args.runs // 10, toy)
     mean_weights(10 * args.runs)
 
 
