@@ -45,7 +45,7 @@ def test_parameters():
     assert parameters(nnrw.train) == "runs select recipe replicas seed device inputs max_steps"
     assert parameters(nnrw.Toy) == "variations alphas_mz scale lhapdf_set weights"
     assert parameters(nnrw.Toy.write) == "folder events seed files jobs"
-    assert parameters(nnrw.write_bands) == "bands path envelope"
+    assert parameters(nnrw.write_bands) == "bands path envelope force"
 
 
 def test_every_dotted_name_in_the_docs_needs_only_import_nnrw():
