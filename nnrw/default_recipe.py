@@ -11,8 +11,8 @@ from nnrw.progress import progress_bar
 from nnrw.ratios import Ratios, Smearing
 from nnrw.training.readout import Readout
 
-CHUNK_VALUES = 20_000
-"""Bins times variations that are solved at a time, which bounds the working memory."""
+CHUNK_VALUES = 3_000_000
+"""Bins times units times replicas (or priors) solved at a time, which bounds the working memory."""
 MAX_LOG_NOISE = 1.0
 """A ratio with a larger relative error could as well be negative, and has no useful logarithm."""
 
@@ -30,8 +30,10 @@ def default_networks(
     solver = Readout(layer(couplings.q_acc), priors, odds, shape, replicas, seed, device)
     weights = np.empty((priors.shape[1], 1 + replicas, len(run_errors)), np.float32)
     logarithmic = np.empty(len(run_errors), bool)
+    smearing = Smearing(ratios, replicas, seed)
+    length = max(1, CHUNK_VALUES // (priors.shape[1] * max(replicas, len(priors))))
     with progress_bar(len(run_errors), "training", "bin") as bar:
-        for where, ratio, noise in _chunks(ratios, trained, Smearing(ratios, replicas, seed)):
+        for where, ratio, noise in _chunks(ratios, trained, smearing, length):
             logarithmic[where] = np.all(noise.std(axis=-1) < MAX_LOG_NOISE * ratio, axis=1)
             divisor = np.where(logarithmic[where, None], ratio, 1)
             targets = np.where(logarithmic[where, None], np.log(divisor), ratio - 1)
@@ -50,10 +52,9 @@ def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
 
 
 def _chunks(
-    ratios: Ratios, trained: Mask, smearing: Smearing
+    ratios: Ratios, trained: Mask, smearing: Smearing, length: int
 ) -> Iterator[tuple[slice, Array, Array]]:
     """Regroup the trained bins' ratios and noise into stretches of a bounded length."""
-    length = max(1, CHUNK_VALUES // len(ratios.sources))
     masks = np.split(trained, np.cumsum([len(bins.ratio) for bins in ratios.histograms.values()]))
     start, waiting, pending, total = 0, 0, [], int(trained.sum())
     for (path, bins), mask in zip(ratios.histograms.items(), masks, strict=False):

@@ -18,6 +18,7 @@ from nnrw.noise import has_jackknife
 from nnrw.ratios import Ratios, Smearing
 from nnrw.runs import Run
 from nnrw.selection import Selection, Strings
+from nnrw.training_memory import check_default_memory, check_paper_memory
 
 MIN_VARIATIONS = 2
 MAX_REPLICAS = 1000
@@ -93,6 +94,10 @@ def train_on(
         )
     if not ratios.histograms:
         raise NnrwError("{}: {} is skipped: {}".format(name, *next(iter(ratios.skipped.items()))))
+    if recipe == "paper":
+        check_paper_memory(ratios, replicas, inputs)
+    else:
+        check_default_memory(ratios, replicas)
     bins = bins_of(ratios, replicas, seed)
     trained = bins.trained
     if not trained.any():

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 TOLERANCE = 0.01
 OMIT = 7
+MAX_LEFT_OUT = 400
+"""Variations. The time grows with their fourth power, and is some ten minutes here."""
 PLOTTED = 3
 """Histograms that get the paper's figures."""
 
@@ -18,7 +20,7 @@ MODES = {
     "leave-one-out": Mode(
         "One left out",
         "Each variation is predicted by a model that was trained on all the others.",
-        "3 or more variations",
+        f"3 to {MAX_LEFT_OUT} variations",
     ),
     "controls": Mode(
         "Controls",

@@ -4,15 +4,12 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from nnrw.errors import NnrwError
 from nnrw.model import Model
 from nnrw.progress import progress_bar
 from nnrw.ratios import Ratios
 from nnrw.trainer import train_on
+from nnrw.training_memory import check_paper_memory
 from nnrw.validation.folds import Fold
-
-MAX_PAPER_NETWORKS = 50_000
-"""About half a day on one core, and 2 GB."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +34,10 @@ class Training:
                 bar.update()
 
     def _paper_models(self, ratios: Ratios, folds: Sequence[Fold]) -> Iterator[Model]:
+        check_paper_memory(ratios, self.replicas, self.inputs, len(folds))
         # The default's model checks the input, and has all that is needed but the networks.
         frame = train_on(ratios, "default", self.replicas, self.seed, self.device)
         trained = frame.bins.trained
-        count = len(folds) * self.replicas * int(trained.sum())
-        if count > MAX_PAPER_NETWORKS:
-            raise NnrwError(
-                f"{ratios.runs[0].name}: this takes {count} networks of the paper's recipe, and "
-                f"the limit is {MAX_PAPER_NETWORKS}; ask for less with --select, --mode or "
-                "--replicas"
-            )
         from nnrw.paper_recipe import paper_networks  # imports torch
 
         options = self.replicas, self.seed, self.device, self.inputs, self.max_steps

@@ -7,13 +7,15 @@ from itertools import islice
 from typing import Any
 
 from nnrw.errors import NnrwError
+from nnrw.ratios import Ratios
 from nnrw.runs import Run
 from nnrw.selection import Strings, as_strings
 from nnrw.trainer import MIN_VARIATIONS, RunLike, as_list, training_notes
+from nnrw.training_memory import check_default_memory, run_bytes
 from nnrw.validation import folds
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.halves import HALVINGS, check_halves, halves
-from nnrw.validation.modes import MODES, OMIT, TOLERANCE
+from nnrw.validation.modes import MAX_LEFT_OUT, MODES, OMIT, TOLERANCE
 from nnrw.validation.results import Validation
 from nnrw.validation.roles import Roles
 from nnrw.validation.training import Training
@@ -52,6 +54,7 @@ def validate(
     with _each_note_once() as notes:
         roles = Roles(runs, as_list(closure), controls, select)
         ratios, names = roles.training, list(roles.training.sources)
+        _check_memory(ratios, training.replicas)
         truths = Truths(roles.everything, folds.extremes(ratios.couplings) if names else ())
         hidden = _folds(roles, modes or list(MODES), omit, training.seed)
         most = 1 if training.recipe == "paper" else HALVINGS
@@ -80,13 +83,21 @@ def validate(
     return Validation(checks, model, thinned, roles.everything, training, tolerance, notes)
 
 
+def _check_memory(ratios: Ratios, replicas: int) -> None:
+    """Count the full and the thinned models, two in training, the run's halves and the checks."""
+    checks = 40 * sum(bins.ratio.nbytes for bins in ratios.histograms.values())
+    if ratios.histograms:  # else training names the cause
+        check_default_memory(ratios, replicas, PASSES + 3, 2 * run_bytes(ratios) + checks)
+
+
 def _folds(roles: Roles, modes: Sequence[str], omit: int, seed: int) -> dict[str, list[folds.Fold]]:
     """Return what each mode hides from each of its models."""
     couplings = roles.training.couplings
     spare = len(couplings.variations) - MIN_VARIATIONS
     omissions = folds.random_omissions(couplings, omit, PASSES, seed) if spare > 0 else []
+    in_turn = spare > 0 and len(couplings.variations) <= MAX_LEFT_OUT
     hidden: dict[str, list[folds.Fold]] = {
-        "leave-one-out": [[name] for name in couplings.variations if spare > 0],
+        "leave-one-out": [[name] for name in couplings.variations if in_turn],
         "omission": list(dict.fromkeys(tuple(fold[:spare]) for fold in omissions)),
         "controls": [roles.controls],
         "closure": [roles.closure],
