@@ -1,6 +1,6 @@
 """Does the 68% band hold 68% when training has few variations?
 
-python -m benchmarks.sparse_designs [--designs 20] [--events 1000000] [--seed 1] [--sherpa RUN]
+python -m benchmarks.sparse_designs [--designs 10] [--events 1000000] [--separate | --sherpa RUN]
 
 Each design is drawn at random, and is asked for all the other points that it accepts.
 """
@@ -103,7 +103,7 @@ def report(name: str, designs: list) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--designs", type=int, default=20)
+    parser.add_argument("--designs", type=int, default=10)
     parser.add_argument("--events", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--separate", action="store_true", help="train on separate toy runs")

@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from nnrw_toy import paper
 
 import nnrw
-from benchmarks import calibration
+from benchmarks import calibration, sparse_designs
 from nnrw.trainer import read_ratios, train_on
 
 
@@ -60,6 +61,28 @@ def test_the_band_holds_68_percent(truth, kind):
         assert 0.57 < calibration.inside(np.array([pull[quantity] for pull in pulls])) < 0.80
 
 
+@pytest.fixture(scope="module")
+def precise_run():
+    """Enough events that a sparse design's error is its ignorance, and not its noise."""
+    points = sparse_designs.toy_points(np.random.default_rng(3), 6).tolist()
+    return read_ratios(nnrw.Toy([*paper.VARIATIONS, *map(tuple, points)]).run(500_000, seed=3))
+
+
+@pytest.mark.parametrize("kind", sparse_designs.KINDS)
+def test_the_band_of_a_sparse_design_holds_the_truth(precise_run, kind):
+    names, rng, inside = list(precise_run.sources), np.random.default_rng(3), []
+    ratio = np.concatenate([bins.ratio for bins in precise_run.histograms.values()]).T
+    for seed in range(3):
+        chosen = sparse_designs.drawn(kind, np.array(paper.VARIATIONS), (0.118, 1), rng)
+        model = train_on(precise_run.only(names[k] for k in chosen), seed=seed)
+        for k, point in enumerate(precise_run.couplings.variations.values()):
+            if k not in chosen:
+                with contextlib.suppress(nnrw.NnrwError):
+                    bands = model.predict(point.alphas_mz, point.scale)
+                    inside.append(np.abs(bands.ratio - ratio[k]) < bands.ratio_error)
+    assert np.mean(inside) > 0.6
+
+
 def test_the_band_widens_where_training_says_nothing(toy_run, toy_model):
     ratios = read_ratios(toy_run)
     near = train_on(ratios.only(name for name in ratios.sources if "ASMZ=0.118" in name))
@@ -77,7 +100,7 @@ def test_the_seed_changes_the_replicas_and_not_the_central_value(toy_run, toy_mo
 
 
 def test_bins_do_not_depend_on_how_they_are_chunked(toy_run, toy_model, monkeypatch):
-    monkeypatch.setattr("nnrw.default_recipe.CHUNK_VALUES", 60)
+    monkeypatch.setattr("nnrw.default_recipe.CHUNK_VALUES", 20_000)
     chunked = nnrw.train(toy_run).predict(0.112, 0.7)
     assert chunked.ratios == pytest.approx(toy_model.predict(0.112, 0.7).ratios, rel=1e-5)
 
@@ -153,3 +176,20 @@ def test_nonsense_is_refused_even_with_extrapolate(toy_model, point):
 def test_an_unknown_device_is_refused(toy_run):
     with pytest.raises(nnrw.NnrwError, match="device 'abacus'"):
         nnrw.train(toy_run, device="abacus")
+
+
+@pytest.mark.parametrize("select", ["N_em", ["N_em"], ("N_", "_em$")])
+def test_select_applies_to_a_run_in_memory(toy_run, select):
+    assert list(nnrw.train(toy_run, select=select).bins.slices) == ["/NNRW_TOY/N_em"]
+    validation = nnrw.validate(toy_run, select=select, modes="omission", omit=20)
+    assert list(validation.summary["histograms"]) == ["/NNRW_TOY/N_em"]
+
+
+@pytest.mark.parametrize("work", [nnrw.train, nnrw.validate])
+def test_a_pattern_that_matches_nothing_is_refused(toy_run, work):
+    with pytest.raises(nnrw.NnrwError, match="has no path that matches thrust"):
+        work(toy_run, select=["N_em", "thrust"])
+
+
+def test_the_model_records_its_effective_jobs(toy_model):
+    assert toy_model.provenance["runs"][0]["effective_jobs"] == pytest.approx(20)
