@@ -7,6 +7,7 @@ Each design is drawn at random, and is asked for all the other points that it ac
 
 import argparse
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from nnrw_toy import paper
@@ -44,13 +45,18 @@ def drawn(kind: str, points: np.ndarray, nominal: tuple, rng: np.random.Generato
     return chosen
 
 
+@cache
+def errors_of(ratios: Ratios) -> np.ndarray:
+    return np.concatenate([ratios.errors(path) for path in ratios.histograms])
+
+
 def pulls(model, truths: Ratios, rows) -> Iterator[np.ndarray]:
-    """Yield the pulls of the ratio, and the band's share of their variance, per accepted row."""
+    """Yield per accepted row the ratio's pulls, the band's share of their variance, the miss."""
     truth, entries = (
         np.concatenate([getattr(bins, name) for bins in truths.histograms.values()])
         for name in ("ratio", "entries")
     )
-    errors = np.concatenate([truths.errors(path) for path in truths.histograms])
+    errors = errors_of(truths)
     enough = np.minimum(entries, model.bins.entries) >= MIN_ENTRIES
     for row in rows:
         try:

@@ -70,27 +70,18 @@ class Coverage:
             if spanned is True or np.all(spanned):
                 return
             self._check_limits(point)
+        family = self._family if point is None else None
         rows = curves.reshape(-1, curves.shape[-1])
+        spanned = np.full(len(rows), spanned)
         for first in range(0, len(rows), BLOCK):
             log_q = np.log(rows[first : first + BLOCK])
-            far = suspect = self._excess(log_q) > 1
-            family = self._family if point is None else None
+            far = suspect = (self._excess(log_q) > 1) & ~spanned[first : first + BLOCK]
             if family:
                 suspect = far | (family.beyond(log_q, self._log_limits) > SAME_CURVE).any(axis=1)
             for row in suspect.nonzero()[0]:
-                number = f" (number {first + row + 1})" if len(rows) > 1 else ""
-                if family:
-                    self._check_fitted(family, log_q[row], f"this coupling{number}")
-                    inside = (
-                        far[row] and family.nearest(log_q[row], self._log_ranges)[0] < SAME_CURVE
-                    )
-                else:
-                    inside = np.broadcast_to(spanned, len(rows))[first + row]
-                if far[row] and not inside:
-                    raise NnrwError(
-                        f"this coupling{number} is far outside the curves that the model was "
-                        f"trained on; {_EXTRAPOLATE}"
-                    )
+                if cause := self._objection(family, log_q[row], far[row]):
+                    number = f" (number {first + row + 1})" if len(rows) > 1 else ""
+                    raise NnrwError(f"this coupling{number} {cause}; {_EXTRAPOLATE}")
 
     @cached_property
     def _family(self) -> CurveFamily | None:
@@ -111,22 +102,29 @@ class Coverage:
             low, high = self.limits.get(name, (0, np.inf))
             for value in np.min(values), np.max(values):
                 if not low <= value <= high:
-                    raise NnrwError(f"{LABELS[name]} = {value:g} {self._cause(name)}")
+                    raise NnrwError(
+                        f"{LABELS[name]} = {value:g} {self._cause(name)}; {_EXTRAPOLATE}"
+                    )
 
-    def _check_fitted(self, family: CurveFamily, log_q: Array, subject: str) -> None:
-        to_training = np.sqrt(((self._log_q - log_q) ** 2 @ self._weights).min())
-        to_limits = min(to_training, family.nearest(log_q, self._log_limits).distance)
-        if to_limits < SAME_CURVE:
-            return
-        distance, point = family.nearest(log_q, self._log_limits, inside=False)
-        if to_limits > SAME_CURVE + min(LIKENESS * distance, self._max_novelty):
+    def _objection(self, family: CurveFamily | None, log_q: Array, far: bool) -> str | None:
+        """Judge one curve by its fitted parameters, and by its being `far` from the envelope."""
+        if family and far:
+            far = family.nearest(log_q, self._log_ranges).distance > SAME_CURVE
+        if family and (point := self._point_past_limits(family, log_q)) is not None:
             which = int((np.abs(point - point.clip(*self._log_limits)) / UNITS).argmax())
-            name, value = list(LABELS)[which], np.exp(point[which])
-            like = f"{subject} is like {LABELS[name]} = {value:.3g}"
-            raise NnrwError(f"{like}, which {self._cause(name)}")
+            name = list(LABELS)[which]
+            return f"is like {LABELS[name]} = {np.exp(point[which]):.3g}, which {self._cause(name)}"
+        return "is far outside the curves that the model was trained on" if far else None
+
+    def _point_past_limits(self, family: CurveFamily, log_q: Array) -> Array | None:
+        to_training = np.sqrt(((self._log_q - log_q) ** 2 @ self._weights).min())
+        gap = min(to_training, family.nearest(log_q, self._log_limits).distance) - SAME_CURVE
+        if gap < 0:
+            return None
+        distance, point = family.nearest(log_q, self._log_limits, inside=False)
+        return point if gap > min(LIKENESS * distance, self._max_novelty) else None
 
     def _cause(self, name: str) -> str:
-        cause = f"is new to the model, whose variations all have {self.limits[name][0]:g}"
         if name in self.trained:
-            cause = "is far outside the trained range, {:g} to {:g}".format(*self.trained[name])
-        return f"{cause}; {_EXTRAPOLATE}"
+            return "is far outside the trained range, {:g} to {:g}".format(*self.trained[name])
+        return f"is new to the model, whose variations all have {self.limits[name][0]:g}"

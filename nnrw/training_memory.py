@@ -6,6 +6,8 @@ from nnrw.ratios import Ratios
 
 MAX_BYTES = 2_700_000_000
 """What is left of 4 GB beside Python, torch and the working memory of one chunk of bins."""
+MAX_MODEL_BYTES = 1_800_000_000
+"""Of one model's networks, which leaves room in 4 GB for the largest batch of predictions."""
 LIKENESS_AXES = 64
 """In how many directions the default recipe compares bins, each with its own prior draws."""
 
@@ -20,7 +22,9 @@ def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: i
     draws = 5 * 8 * min(variations, LIKENESS_AXES) * units * replicas
     largest = max(len(bins.nominal) for bins in ratios.histograms.values())
     smearing = 5 * 8 * largest * (1 + variations) * replicas
-    _check(ratios, replicas, models * weights + solver + draws + smearing + more)
+    need = _input_bytes(ratios, replicas) + models * weights + solver + draws + smearing + more
+    _check(ratios, replicas, "of memory", need, MAX_BYTES)
+    _check(ratios, replicas, "as a model", weights, MAX_MODEL_BYTES)
 
 
 def check_paper_memory(ratios: Ratios, replicas: int, inputs: int | None, models: int = 1) -> None:
@@ -29,7 +33,8 @@ def check_paper_memory(ratios: Ratios, replicas: int, inputs: int | None, models
     parameters = (inputs + 2) * (inputs // 4) + 1
     # Adam's state, the best try and the result; the targets, their draws and their masks.
     per_network = 56 * parameters + 64 * len(ratios.sources)
-    _check(ratios, replicas, models * replicas * _bins(ratios) * per_network)
+    need = _input_bytes(ratios, replicas) + models * replicas * _bins(ratios) * per_network
+    _check(ratios, replicas, "of memory", need, MAX_BYTES)
 
 
 def run_bytes(ratios: Ratios) -> int:
@@ -43,12 +48,15 @@ def _bins(ratios: Ratios) -> int:
     return sum(len(bins.nominal) for bins in ratios.histograms.values())
 
 
-def _check(ratios: Ratios, replicas: int, networks: int) -> None:
-    bins, variations = _bins(ratios), len(ratios.sources)
-    need = run_bytes(ratios) + 3 * 8 * bins * (variations + replicas) + networks
-    if need > MAX_BYTES:
+def _input_bytes(ratios: Ratios, replicas: int) -> int:
+    """Count the runs, and three copies of the ratios and of the nominal's noise."""
+    return run_bytes(ratios) + 3 * 8 * _bins(ratios) * (len(ratios.sources) + replicas)
+
+
+def _check(ratios: Ratios, replicas: int, use: str, need: int, limit: int) -> None:
+    if need > limit:
         raise NnrwError(
-            f"{ratios.runs[0].name}: {bins:,} bins with {variations:,} variations and "
-            f"{replicas:,} replicas would take {need / 1e9:.2f} GB, and the limit is "
-            f"{MAX_BYTES / 1e9:g}; ask for less with --select or --replicas"
+            f"{ratios.runs[0].name}: {_bins(ratios):,} bins with {len(ratios.sources):,} "
+            f"variations and {replicas:,} replicas would take {need / 1e9:.2f} GB {use}, and the "
+            f"limit is {limit / 1e9:g}; ask for less with --select or --replicas"
         )

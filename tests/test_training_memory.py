@@ -7,7 +7,10 @@ import pytest
 
 import nnrw
 from benchmarks.speed import large_runs
+from nnrw.files.model_file import MAX_BYTES as MAX_FILE_BYTES
+from nnrw.files.model_file import MAX_HEADER_BYTES
 from nnrw.trainer import read_ratios, train_on
+from nnrw.training_memory import MAX_MODEL_BYTES
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,12 @@ def test_too_much_is_refused_before_it_is_allocated(large_run, work, options):
     assert peak_bytes(refused) < 100e6
 
 
+def test_no_model_is_trained_that_could_not_be_opened(large_run):
+    assert MAX_MODEL_BYTES + MAX_HEADER_BYTES < MAX_FILE_BYTES
+    with pytest.raises(nnrw.NnrwError, match=r"1\.99 GB as a model"):
+        nnrw.train(large_run, replicas=650)
+
+
 def test_the_estimate_bounds_what_training_takes(monkeypatch, toy_model):
     ratios = read_ratios(large_runs.in_memory(500))
     peak = peak_bytes(lambda: train_on(ratios, replicas=60))
@@ -68,7 +77,7 @@ def test_too_large_a_covariance_is_refused(large_run):
     assert bands["/LARGE/h3"].covariance().shape == (7, 100, 100)
 
 
-def test_many_variations_are_solved_in_parts(monkeypatch):
+def test_past_its_limit_leave_one_out_gives_way_to_omission(monkeypatch):
     points = [(a, s) for a in np.linspace(0.11, 0.124, 20) for s in np.geomspace(0.5, 2, 10)]
     run = nnrw.Toy([(round(a, 5), round(s, 4)) for a, s in points]).run(4000, files=8)
     monkeypatch.setattr("nnrw.validation.validator.MAX_LEFT_OUT", 199)

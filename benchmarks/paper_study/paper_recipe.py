@@ -10,6 +10,7 @@ from nnrw.bins import Status
 from nnrw.model import Model
 from nnrw.networks import PaperNetworks
 from nnrw.paper_recipe import paper_networks
+from nnrw.perceptrons import Perceptrons
 from nnrw.trainer import bins_of
 
 THRUST_BINS = (0.585, 0.635, 0.885, 0.965, 0.975, 0.985, 0.995)
@@ -91,9 +92,10 @@ def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=Fa
     with np.load(path) as file:
         arrays = dict(file)
     report, cpu_seconds = str(arrays.pop("report")), float(arrays.pop("cpu_seconds"))
+    parts = [{name: array[fold] for name, array in arrays.items()} for fold in range(len(folds))]
     networks = [
-        PaperNetworks.from_arrays({name: array[fold] for name, array in arrays.items()})
-        for fold in range(len(folds))
+        PaperNetworks(part["sampling"], Perceptrons.from_arrays(part, "relu"), replicas)
+        for part in parts
     ]
     # Only some bins have networks, so a histogram can't be normalised again.
     some = bins_of(ratios)

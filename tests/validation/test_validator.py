@@ -120,7 +120,7 @@ def test_calibration_of_gaussian_pulls_that_repeat_in_each_bin(validation, width
         ({"modes": "jackknife"}, "the modes are"),
         ({"tolerance": 5}, "0.01 for 1%"),
         ({"inputs": 40}, "belong to the paper's recipe"),
-        ({"recipe": "paper", "replicas": 1000}, "GB, and the limit is 2.7"),
+        ({"recipe": "paper", "replicas": 1000}, "GB of memory, and the limit is 2.7"),
     ],
 )
 def test_bad_requests_name_their_cause(toy_run, options, cause):
