@@ -97,16 +97,11 @@ class Smearing:
         self.job_draws = [noise.job_draws(run, replicas, rng) for run in ratios.runs]
 
     def nominal(self, path: str) -> Array:
-        """Return the noise on the nominal itself that goes with the ratios', (bins, replicas).
-
-        It is 0 for a lone run without a jackknife, where little is known of how the two relate.
-        """
+        """Return the noise on the nominal itself that goes with the ratios', (bins, replicas)."""
         run, draws = self.ratios.runs[0], self.job_draws[0]
         if noise.has_jackknife(run):
             return noise.jackknife_noise(run.tallies[path], draws, streams=1)[:, 0]
-        if len(self.ratios.runs) > 1:
-            return noise.run_noise(run, path, draws, self._rng(path))[:, 0].copy()
-        return np.zeros((run.tallies[path].observable.binning.size, self.replicas))
+        return noise.run_noise(run, path, draws, self._rng(path))[:, 0].copy()
 
     def _rng(self, path: str) -> np.random.Generator:
         # Seeded by the path, so that selecting other histograms changes nothing here.

@@ -2,10 +2,13 @@
 
 import argparse
 from pathlib import Path
+from typing import get_args
 
-from nnrw.cli.options import add_output
+from nnrw.cli.options import add_force, add_output
+from nnrw.files.fit_folder import FIT_OUTPUT
 from nnrw.files.output import check_output
 from nnrw.model import load
+from nnrw.run_setup import Level
 
 
 def bin_range(text: str) -> tuple[str, float, float]:
@@ -52,8 +55,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="SOURCE",
-        help="an error source of the data that moves all bins together, such as 'sys*'; "
-        "may be repeated",
+        help="an error source that moves all bins of an analysis together, such as 'sys*' or "
+        "'ALEPH*:sys'; may be repeated",
+    )
+    for option, metavar, text in (
+        ("--joined", "SOURCE", "an error source that moves all analyses together"),
+        ("--shape", "REGEX", "compare these histograms in shape alone"),
+        ("--absolute", "REGEX", "the data of these histograms is normalised as the model is"),
+    ):
+        parser.add_argument(
+            option, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated"
+        )
+    parser.add_argument(
+        "--data-level", choices=get_args(Level), help="the level that you corrected the data to"
     )
     parser.add_argument(
         "--scale", type=float, metavar="S", help="fixed factor on mu^2 (default: the nominal's)"
@@ -66,10 +80,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fit again with mu^2 divided and multiplied by this (default: 2)",
     )
     add_output(parser, "DIR", "folder for fit.json and the plots")
+    add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output, folder=True)
+    inputs = filter(None, [args.model, args.data])
+    check_output(args.output, inputs, kind=FIT_OUTPUT, force=args.force)
     model = load(args.model)
 
     from nnrw.fitting import fit  # iminuit and scipy are slow to import
@@ -81,8 +97,12 @@ def run(args: argparse.Namespace) -> None:
         select=args.select,
         ranges=args.range,
         correlated=args.correlated,
+        joined=args.joined,
+        shape=args.shape,
+        absolute=args.absolute,
+        data_level=args.data_level,
         scale=args.scale,
         scale_variation=args.scale_variation,
     )
-    result.save(args.output)
+    result.save(args.output, force=args.force)
     print(result)

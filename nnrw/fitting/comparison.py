@@ -1,135 +1,194 @@
 """One histogram's residuals and their covariance, source by source."""
 
 import logging
-import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from nnrw.arrays import Array
-from nnrw.fitting.data import Matched
-from nnrw.fitting.normalisation import Normalisation, is_counted
+from nnrw.fitting.covariance import Block
+from nnrw.fitting.data_errors import variance_at
+from nnrw.fitting.matched import Matched
+from nnrw.fitting.model_noise import Sampling
+from nnrw.fitting.normalisation import Normalisation, area_weights, is_counted
+from nnrw.fitting.windows import Windows
 from nnrw.model import Model
 
-NOMINAL, MODEL, DATA = "nominal", "model", "data "
-"""Names of error sources. The data's own follow the prefix."""
 
-_STATISTICAL = re.compile(r"data (data.?)?stat", re.IGNORECASE)
+class Prediction(NamedTuple):
+    """The model at one point. Draws are (bins, replicas), as `Sampling` gives them."""
 
-
-def is_statistical(source: str) -> bool:
-    return source == NOMINAL or bool(_STATISTICAL.match(source))
+    value: Array
+    stats: Array
+    ratio_draws: Array
+    """In the value."""
+    nominal_draws: Array
 
 
 class Terms(NamedTuple):
-    """A histogram's part in the chi2, near one coupling. Rows are its degrees of freedom."""
+    """A histogram's part in the chi2, near one point. Rows are its degrees of freedom."""
 
     residual: Array
-    response: Array
-    """(rows, bins): how the residual falls when the model's bins move."""
-    blocks: dict[str, Array]
-    """The covariance of each source that stays within this histogram."""
+    expected: Array
+    """Per bin: the inverse-variance weighted mean of data and prediction."""
+    share: Array
+    """Per row: the vector of that name in `Covariance`."""
+    data: dict[str, Block]
+    """The sources that stay within this histogram."""
     shifts: dict[str, Array]
-    """(rows, components) of each source that is shared with other histograms."""
-    spread: Array
-    """(rows, rows): the replicas' covariance as it would be with no correlation between bins."""
+    """Per bin: the sources that it shares with others."""
+    nominal: Block
+    own: Block
+    """All the model's noise, as each bin shows it. It is right on average, but follows the bin."""
+    local: Block
+    """The same, averaged with what the neighbours show."""
+    pooled: Block
+    """The same, from the whole histogram, and so blind to how one bin has fluctuated."""
+    windows: Windows | None
 
 
 class Comparison:
     """One histogram of the model, and its data."""
 
-    def __init__(self, model: Model, data: Matched, correlated: Collection[str]) -> None:
-        self.data, self.path = data, data.observable.path
+    def __init__(
+        self, model: Model, sampling: Sampling, data: Matched, shape_only: bool | None
+    ) -> None:
+        self.data, self.path, self.volumes = data, data.observable.path, data.volumes
         self.index = model.bins.slices[self.path].start + data.bins
-        self.correlated = {DATA + source for source in correlated}
         own = model.bins.of(self.path)
+        self._on_the_fly = sampling.on_the_fly
+        self._area_weights = area_weights(own, sampling.events)[data.bins]
         self.counted = is_counted(own)
-        self.volumes = data.observable.binning.volumes[data.bins]
-        events = model.provenance.get("runs", [{}])[0].get("events")
-        self.normalisation = Normalisation.of(own, data.bins, events)
+        self.nominal, self._stats = own.nominal[data.bins], own.stats[data.bins]
+        fills = float(np.sum(own.entries)) / (sampling.events or np.inf)
+        self.once_per_event = not fills > 1.0001
+        self._events = self._events_per_bin(own.entries[data.bins]) / np.fmax(fills, 1)
+        self.normalisation = Normalisation.of(own, data, sampling.events, shape_only)
         self.shape_only = (
-            self.normalisation if self.normalisation and self.normalisation.closed else None
+            self.normalisation if self.normalisation and self.normalisation.shape_only else None
         )
-        nominal = own.nominal[data.bins]
-        has_error = np.any([own.stats[data.bins], *data.errors.values()], axis=0)
+        has_error = np.any([self._stats, *data.errors.values(), *data.shifts.values()], axis=0)
         self.fitted = data.chosen & has_error
         self.rows = np.flatnonzero(self.fitted)
-        if self.shape_only and np.array_equal(self.fitted, has_error) and len(self.rows):
-            # The other bins fix this one. Which is left out makes no difference.
-            self.rows = np.delete(self.rows, np.argmax((self.volumes * nominal)[self.rows]))
-        if abs((factor := self.data_factor(nominal)) - 1) > 0.02:
+        if self.shape_only and len(self.rows):
+            weights = self.shape_only.weights
+            if not (weights @ self.nominal) * self._data_area() > 0:
+                self.rows = self.rows[:0]
+            elif not weights[has_error & ~self.fitted].any():
+                # The other bins fix this one. Which is left out makes no difference.
+                self.rows = np.delete(self.rows, np.argmax((weights * self.nominal)[self.rows]))
+        if len(self.rows) and abs((factor := self.data_factor(self.nominal)) - 1) > 0.02:
             logging.getLogger("nnrw").warning(
-                "%s is normalised, and its data has another area; the data is multiplied by %.4g",
+                "%s is compared in shape alone, so its data is multiplied by %.4g",
                 *(self.path, factor),
             )
 
-    def data_factor(self, predicted: Array) -> float:
-        """Return what brings the data of a normalised histogram to the prediction's area."""
-        if not self.shape_only:
-            return 1.0
-        return float(
-            self.shape_only.weights @ predicted / (self.shape_only.weights @ self.data.value)
-        )
+    def _events_per_bin(self, entries: Array) -> Array:
+        """Return the effective sample size, (sum w)² / sum w², or NaN where it is not known."""
+        if not self.counted:
+            return entries
+        return np.minimum(entries, _ratio(self.nominal**2, self._stats**2, otherwise=0))
 
-    def terms(self, predicted: Array, stats: Array, deviations: Array) -> Terms:
-        """Take the prediction, the nominal's error, and a factor of the replicas' covariance."""
+    def _data_area(self) -> float:
+        return float(self.shape_only.weights @ self.data.value) if self.shape_only else 1.0
+
+    def data_factor(self, predicted: Array) -> float:
+        """Return what brings the data to the prediction's area, if only shapes are compared."""
+        area = float(self.shape_only.weights @ predicted) if self.shape_only else 1.0
+        return area / self._data_area()
+
+    def terms(self, prediction: Prediction) -> Terms:
+        """Take the prediction in this histogram's shared bins."""
+        predicted, stats = prediction.value, prediction.stats
         factor = self.data_factor(predicted)
         measured = self.data.value * factor
-        errors = {DATA + source: shift * factor for source, shift in self.data.errors.items()}
-        shifts = {name: errors.pop(name) for name in list(errors) if name in self.correlated}
-        spread = np.sum(deviations**2, axis=1)
+        shifts = {name: shift * factor for name, shift in self.data.shifts.items()}
 
-        def variances(content: Array) -> dict[str, Array]:
+        def data_variances(content: Array) -> dict[str, Array]:
             return {
-                name: self._variance_at(content, error, predicted if name == NOMINAL else measured)
-                if self.counted and is_statistical(name)
-                else error**2
-                for name, error in {**errors, NOMINAL: stats}.items()
+                name: self._variance_at(content, error * factor, measured)
+                if name in self.data.statistical
+                else (error * factor) ** 2
+                for name, error in self.data.errors.items()
             }
 
-        # A bin that fluctuates down gets a smaller error and a smaller slope, which would bias the
-        # fit. So both are taken at the mean of data and model that is blind to their difference.
-        expected, lever = predicted, np.ones_like(predicted)
+        def unit_variance(content: Array) -> Array:
+            """Return what the model's variance would be, were every shower weight 1."""
+            return self._variance_at(content, self._stats, self.nominal)
+
+        own = self._own_variance(prediction)
+        relative = (
+            _ratio(own, self._stats**2, otherwise=0),
+            _ratio(unit_variance(predicted), self._stats**2, otherwise=0),
+        )
+        weights = np.nan_to_num(self._events)
+        design_effect = float(_ratio(weights @ relative[0], weights @ relative[1]))
+
+        def pooled_variance(content: Array) -> Array:
+            unit = unit_variance(content)
+            return np.where((unit > 0) & weights.any(), unit * design_effect, own)
+
+        # A bin that fluctuates down gets a smaller error, which would bias the fit. So errors are
+        # taken at the weighted mean of data and model, which is independent of their difference.
+        middle = (measured + predicted) / 2
+        noise = pooled_variance(middle)
+        model_share = _ratio(noise, noise + sum(data_variances(middle).values()), otherwise=0)
+        expected = predicted
         if self.counted:
-            rough = variances((measured + predicted) / 2)
-            share = _ratio(rough[NOMINAL] + spread, sum(rough.values()) + spread)
-            expected = predicted + (measured - predicted) * share
-            lever = _ratio(expected, predicted)
+            expected = predicted + (measured - predicted) * model_share
             shifts = {name: shift * _ratio(expected, measured) for name, shift in shifts.items()}
+        nominal = self._variance_at(expected, stats, predicted)
+        at_expected = np.where(
+            own < stats**2, _ratio(own, stats**2) * nominal, own - stats**2 + nominal
+        )
+        windows, neighbours = None, pooled_variance(expected)
+        if np.all(np.isfinite(self._events)):
+            windows = Windows(self._events, model_share)
+            effect = windows.ratio(*relative)
+            neighbours = np.where(effect > 0, neighbours * effect / design_effect, neighbours)
 
         if self.shape_only:
             shifts = {name: self.shape_only.balanced(s, self.fitted) for name, s in shifts.items()}
-        columns = {**{name: shift[:, None] for name, shift in shifts.items()}, MODEL: deviations}
+        share = self.normalisation.share(expected) if self.normalisation else 0 * expected
         return Terms(
             (measured - predicted)[self.rows],
-            self._rows(np.diag(lever), expected),
+            expected,
+            share[self.rows],
             {
-                name: self._block(variance, expected, is_statistical(name))
-                for name, variance in variances(expected).items()
+                name: self.block(variance, expected, name in self.data.statistical)
+                for name, variance in data_variances(expected).items()
             },
-            {name: self._rows(shift, expected) for name, shift in columns.items()},
-            self._block(spread, expected, statistical=False),
+            shifts,
+            self.block(nominal, expected),
+            self.block(at_expected, expected),
+            self.block((at_expected + neighbours) / 2, expected),
+            self.block(pooled_variance(expected), expected),
+            windows,
         )
 
+    def _own_variance(self, prediction: Prediction) -> Array:
+        # Separate runs share their denominator with the nominal, whose noise then partly cancels.
+        if not self._on_the_fly and prediction.nominal_draws.any():
+            return self.variance_of(prediction.ratio_draws + prediction.nominal_draws, prediction)
+        return prediction.stats**2 + self.variance_of(prediction.ratio_draws, prediction)
+
+    def variance_of(self, draws: Array, prediction: Prediction) -> Array:
+        """Return the variance behind these draws, as it was before the model was normalised."""
+        others = 1 - self._area_weights * prediction.value
+        return np.sum(draws**2, axis=1) / np.clip(others, 0.05, 1)
+
     def _variance_at(self, content: Array, error: Array, quoted_at: Array) -> Array:
-        """Return a count's variance at another content. An empty bin takes its neighbours' rate."""
-        known = np.flatnonzero((quoted_at > 0) & (error != 0))
-        if not len(known):
-            return error**2
-        rate = error[known] ** 2 / quoted_at[known] * self.volumes[known]
-        rate = np.interp(np.arange(len(error)), known, rate) / self.volumes
-        return np.where((content > 0) & (quoted_at >= 0), rate * content, error**2)
+        return variance_at(content, error, quoted_at, self.volumes) if self.counted else error**2
 
-    def _rows(self, shifts: Array, value: Array) -> Array:
-        return (self.shape_only.project(shifts, value) if self.shape_only else shifts)[self.rows]
-
-    def _block(self, variance: Array, value: Array, statistical: bool) -> Array:
+    def block(self, variance: Array, value: Array, statistical: bool = True) -> Block:
+        """Return the rows' covariance from errors that are independent between bins."""
         if self.normalisation and (self.shape_only or statistical):
-            return self.normalisation.covariance(variance, value)[self.rows[:, None], self.rows]
-        return np.diag(variance[self.rows])
+            _, overlap, total = self.normalisation.block(variance, value)
+            return Block(variance[self.rows], overlap[self.rows], total)
+        return Block.independent(variance[self.rows])
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
-    """Return top / bottom where both are positive, and 1 elsewhere."""
-    return np.divide(top, bottom, out=np.ones(len(top)), where=(top > 0) & (bottom > 0))
+def _ratio(top: Array, bottom: Array, otherwise: float = 1.0) -> Array:
+    """Return top / bottom where both are positive."""
+    out = np.full(np.shape(top), otherwise, float)
+    return np.divide(top, bottom, out=out, where=(top > 0) & (bottom > 0))

@@ -3,19 +3,23 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from nnrw.arrays import Array, Indices, Mask
+from nnrw.analysis_names import current_name
+from nnrw.arrays import Mask
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike
 from nnrw.files.run_folder import read_run, run_folders
 from nnrw.files.yoda_io.reference import Measurement, read_reference, rivet_reference
+from nnrw.fitting.data_errors import measured_bins, statistical_sources
+from nnrw.fitting.matched import Matched
+from nnrw.fitting.normalisation import is_counted
 from nnrw.model import Model
-from nnrw.observables import CONTINUOUS, Binning, Observable
+from nnrw.observables import Binning, Observable
 from nnrw.runs import Run
+from nnrw.selection import Selection, Strings
 
 Data = PathLike | Run | Mapping[str, Measurement] | None
 Range = tuple[float, float] | tuple[str, float, float]
@@ -26,25 +30,12 @@ EDGE_TOLERANCE = 1e-3
 """As a share of a bin's width: edges are typed with few digits."""
 
 
-@dataclass(frozen=True, eq=False)
-class Matched:
-    """One histogram's data, in the bins that it shares with the model."""
-
-    observable: Observable
-    bins: Indices
-    """Positions within the model's histogram."""
-    chosen: Mask
-    value: Array
-    errors: dict[str, Array]
-    source: Measurement
-
-
 def matched_data(
-    model: Model, data: Data, select: Sequence[str], ranges: Sequence[Range]
+    model: Model, data: Data, select: Strings, ranges: Sequence[Range]
 ) -> list[Matched]:
     """Read the data for the selected histograms, and mark the bins within the ranges."""
     own = {observable.path: observable for observable in model.bins.observables}
-    paths = list(dict.fromkeys(p for pattern in select or [""] for p in _find(pattern, list(own))))
+    paths = Selection(select).choose(own, "the model")
     filled = np.nan_to_num(model.bins.nominal) != 0
     # An analysis often books histograms for beam energies that the run never had.
     if empty := [path for path in paths if not filled[model.bins.slices[path]].any()]:
@@ -59,11 +50,13 @@ def matched_data(
         if len(missing) == len(paths):
             raise NnrwError(absent + ("; give a YODA file with --data" if data is None else ""))
         logging.getLogger("nnrw").warning("%s", absent)
-    windows: dict[str, list[tuple[float, float]]] = {path: [] for path in paths if path in found}
+    windows: dict[str, list[tuple[float, float]]] = {
+        path: [] for path in _each_measurement_once({p: found[p] for p in paths if p in found})
+    }
     for *pattern, low, high in ranges:
         if not low < high:
             raise NnrwError(f"the range {low:g} to {high:g} is empty; give the lower end first")
-        for path in _find(str(pattern[0]) if pattern else "", list(windows)):
+        for path in Selection(map(str, pattern)).choose(windows, "the fit"):
             windows[path].append((low, high))
     if (size := sum(own[path].binning.size for path in windows)) > MAX_BINS:
         raise NnrwError(
@@ -71,16 +64,6 @@ def matched_data(
             "choose histograms with --select"
         )
     return [_match(model, own[path], found[path], windows[path]) for path in windows]
-
-
-def _find(pattern: str, paths: list[str]) -> list[str]:
-    try:
-        found = [path for path in paths if re.search(pattern, path)]
-    except re.error as error:
-        raise NnrwError(f"{pattern!r} is not a regular expression: {error}") from error
-    if not found:
-        raise NnrwError(f"{pattern!r} is not in {paths[0]}{_and_more(len(paths))}")
-    return found
 
 
 def _and_more(count: int) -> str:
@@ -95,21 +78,42 @@ def _read(model: Model, data: Data, paths: list[str]) -> tuple[Mapping[str, Meas
     if not isinstance(data, Run):
         if not Path(data).is_dir():
             return read_reference(data, paths, model.couplings.nominal_weight), str(data)
-        data = read_run(run_folders([data])[0], [f"^{re.escape(path)}$" for path in paths])
+        data = read_run(run_folders([data])[0], "|".join(f"^{re.escape(path)}$" for path in paths))
+    setup = data.couplings.setup
+    tallies = {current_name(path): tally for path, tally in data.tallies.items()}
     return {
-        path: Measurement(tally.observable, tally.value[0], {"stats": tally.error[0]}, data.name)
-        for path, tally in data.tallies.items()
+        path: Measurement(
+            tally.observable,
+            tally.value[0],
+            {"stats": tally.error[0]},
+            data.name,
+            (setup.energy,) if setup.energy else (),
+            setup.level,
+        )
+        for path in paths
+        if (tally := tallies.get(current_name(path)))
     }, data.name
+
+
+def _each_measurement_once(found: Mapping[str, Measurement]) -> list[str]:
+    """Of histograms with the same data, keep the measurement's own, or else the first."""
+    kept: dict[str, str] = {}
+    for path in sorted(found, key=lambda path: not path.startswith(f"/{found[path].analysis}/")):
+        if (first := kept.setdefault(found[path].observable.path, path)) != path:
+            logging.getLogger("nnrw").warning(
+                "%s has the same data as %s, and is left out", path, first
+            )
+    return [path for path in found if path in kept.values()]
 
 
 def _match(
     model: Model, own: Observable, data: Measurement, windows: list[tuple[float, float]]
 ) -> Matched:
     name, theirs = f"{data.origin}: {data.observable.path}", data.observable.binning
-    same = _same_bins(own.binning, theirs)
+    positions = own.binning.positions_in(theirs, EDGE_TOLERANCE)
     wanted, offered = _within(own.binning, windows, name), _within(theirs, windows, name)
-    lone_own = np.flatnonzero(wanted & ~same.any(axis=1))
-    lone_theirs = np.flatnonzero(offered & ~same.any(axis=0))
+    lone_own = np.flatnonzero(wanted & (positions < 0))
+    lone_theirs = np.setdiff1d(np.flatnonzero(offered), positions)
     if len(lone_own) and len(lone_theirs):
         raise NnrwError(
             f"{name}: its bins don't match the model's: it has {theirs.size}, with one at "
@@ -117,41 +121,36 @@ def _match(
             f"{own.binning.label(lone_own[0])}; rebin one of them, or avoid these bins with "
             "--range or --select"
         )
-    bins, rows = np.nonzero(same)
-    nominal = model.bins.nominal[model.bins.slices[own.path]]
-    known = np.isfinite(data.value[rows] + data.total_error[rows] + nominal[bins])
-    bins, rows = bins[known], rows[known]
+    histogram = model.bins.of(own.path)
+    counted = is_counted(histogram)
+    known = np.isfinite((data.value + data.total_error)[positions] + histogram.nominal)
+    # Only a count can be 0; anything else is 0 for want of entries.
+    bins = np.flatnonzero((positions >= 0) & known & (counted | (histogram.nominal != 0)))
+    rows = positions[bins]
     if not wanted[bins].any():
         raise NnrwError(f"{name}: has no bin with a value{' in the range' if windows else ''}")
     if not data.total_error[rows].any() and data.value[rows].any():
         raise NnrwError(f"{name}: has no errors, so it can't be fitted")
-    if (shared := wanted[bins].sum()) < max(wanted.sum(), offered.sum()):
+    value, errors = data.value[rows], {source: e[rows] for source, e in data.errors.items()}
+    statistical = statistical_sources(value, errors, own.binning.volumes[bins])
+    matched = Matched(own, bins, wanted[bins], value, errors, statistical, data)
+    matched = matched.only(measured_bins(matched, histogram.nominal[bins], counted))
+    if (shared := matched.chosen.sum()) < max(wanted.sum(), offered.sum()):
         logging.getLogger("nnrw").warning(
-            "%s: has %d bins and the model %d; only the %d in which both have a value are fitted",
+            "%s: has %d bins and the model %d; only the %d in which both have a value, and the "
+            "data an error, are fitted",
             *(name, offered.sum(), wanted.sum(), shared),
         )
-    errors = {source: shift[rows] for source, shift in data.errors.items()}
-    return Matched(own, bins, wanted[bins], data.value[rows], errors, data)
-
-
-def _same_bins(own: Binning, theirs: Binning) -> Mask:
-    same = np.full((own.size, theirs.size), len(own.kinds) == len(theirs.kinds))
-    for axis, (kind, their_kind) in enumerate(zip(own.kinds, theirs.kinds, strict=False)):
-        (low, high), (their_low, their_high) = own.bounds(axis), theirs.bounds(axis)
-        if kind == their_kind == CONTINUOUS:
-            miss = np.maximum(np.abs(low[:, None] - their_low), np.abs(high[:, None] - their_high))
-            same &= miss <= EDGE_TOLERANCE * (high - low)[:, None]
-        else:
-            same &= (low.astype(str)[:, None] == their_low.astype(str)) & (kind == their_kind)
-    return same
+    return matched
 
 
 def _within(binning: Binning, windows: list[tuple[float, float]], name: str) -> Mask:
     """Return the bins that lie wholly inside one of the windows, or all if there is none."""
     if not windows:
         return np.ones(binning.size, bool)
-    if binning.kinds[:1] in ("", "s"):
-        raise NnrwError(f"{name}: has no numerical axis for a range to apply to")
-    low, high = binning.bounds()
+    try:
+        low, high = (bound.astype(float) for bound in binning.bounds())
+    except (IndexError, ValueError):
+        raise NnrwError(f"{name}: has no numerical axis for a range to apply to") from None
     slack = EDGE_TOLERANCE * (high - low)
     return np.any([(low >= start - slack) & (high <= end + slack) for start, end in windows], 0)

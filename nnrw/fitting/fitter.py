@@ -1,8 +1,6 @@
 """From a model and data to a result, with what is wrong with it said plainly."""
 
-import logging
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -10,12 +8,19 @@ from nnrw.arrays import Array
 from nnrw.errors import NnrwError
 from nnrw.fitting import verdicts
 from nnrw.fitting.chi2 import Problem
-from nnrw.fitting.comparison import DATA, Comparison, is_statistical
-from nnrw.fitting.data import Data, Matched, Range, matched_data
-from nnrw.fitting.minimum import Minimum, minimise
+from nnrw.fitting.comparison import Comparison
+from nnrw.fitting.conditions import checked_conditions
+from nnrw.fitting.data import Data, Range, matched_data
+from nnrw.fitting.data_errors import with_correlations
+from nnrw.fitting.error_sources import variances_by_source
+from nnrw.fitting.matched import Matched
+from nnrw.fitting.minimum import Solution, minimise, unbiased
+from nnrw.fitting.model_noise import Sampling
 from nnrw.fitting.result import Estimate, Fit
 from nnrw.model import Model
+from nnrw.run_setup import Level
 from nnrw.running.parameters import ALPHAS_RANGE
+from nnrw.selection import Selection, Strings, as_strings
 
 PARAMETERS = {"alphas": "alphas_mz", "scale": "scale"}
 """As `free` names them, and as the model does."""
@@ -25,10 +30,14 @@ def fit(
     model: Model,
     data: Data = None,
     *,
-    free: Sequence[str] | str = "alphas",
-    select: Sequence[str] | str = (),
+    free: Strings = "alphas",
+    select: Strings = (),
     ranges: Sequence[Range] = (),
-    correlated: Sequence[str] | str = (),
+    correlated: Strings = (),
+    joined: Strings = (),
+    shape: Strings = (),
+    absolute: Strings = (),
+    data_level: Level | None = None,
     scale: float | None = None,
     scale_variation: float = 2.0,
 ) -> Fit:
@@ -36,27 +45,39 @@ def fit(
 
     `free` may add "scale", which otherwise stays at `scale` or the nominal's. `select` holds
     regular expressions for paths, and `ranges` holds (low, high) or (pattern, low, high).
-    `correlated` names the data's error sources that move all bins together; `*` is a wildcard.
-    The fit is repeated with the scale factor divided and multiplied by `scale_variation`.
+    `correlated` names the data's error sources that move all bins of an analysis together, and
+    `joined` those that move all analyses; `*` is a wildcard. Paths that match `shape` are compared
+    in shape alone, and those that match `absolute` as they stand. `data_level` says that the data
+    was corrected to that level. The fit is repeated with the scale factor divided and multiplied
+    by `scale_variation`.
     """
-    scale_is_free = _check_request(model, _listed(free), scale, scale_variation)
-    matched = matched_data(model, data, _listed(select), ranges)
-    sources = _correlated_sources(matched, _listed(correlated))
-    comparisons = [one for m in matched if len((one := Comparison(model, m, sources)).rows)]
+    scale_is_free = _check_request(model, as_strings(free), scale, scale_variation)
+    matched = matched_data(model, data, select, ranges)
+    measurements = [one.source for one in matched]
+    conditions = checked_conditions(model.couplings.setup, measurements, data_level)
+    matched, sources = with_correlations(matched, as_strings(correlated), as_strings(joined))
+    sampling = Sampling.of(model)
+    comparisons = _comparisons(model, sampling, matched, shape, absolute)
     ndf = sum(len(one.rows) for one in comparisons) - 1 - scale_is_free
     if ndf < 0:
-        raise NnrwError(f"{matched[0].source.origin}: too few bins with content are left to fit")
-    problem, coverage = Problem(model, comparisons), model.queries.coverage
+        raise NnrwError(
+            f"{matched[0].source.origin}: too few bins with content are left to fit; a histogram "
+            "that is compared in shape alone has one fewer (see --absolute)"
+        )
+    problem, coverage = Problem(model, sampling, comparisons, sources), model.queries.coverage
     lowest, highest = np.clip(coverage.limits["alphas_mz"], *ALPHAS_RANGE).tolist()
     limits = lowest, highest
     scale = model.couplings.scale if scale is None else float(scale)
     scales = coverage.trained["scale"] if scale_is_free else (scale, scale)
-    best, rivals, reach = minimise(problem, limits, scales)
-    estimates, correlation = _estimates(model, best, reach)
+    start, rivals, reach = minimise(problem, limits, scales)
+    solution = unbiased(start, limits, scales)
+    best = solution.minimum
+    estimates, correlation = _estimates(model, solution, reach)
     varied = {}
     if not scale_is_free and scale_variation != 1:
         for other in scale / scale_variation, scale * scale_variation:
-            varied[other] = minimise(problem, limits, (other, other)).best.point[0]
+            fixed = limits, (other, other)
+            varied[other] = unbiased(minimise(problem, *fixed).best, *fixed).minimum.point[0]
     variation, variation_warnings = verdicts.on_scale_variation(model, varied, limits)
     return Fit(
         *estimates,
@@ -69,11 +90,13 @@ def fit(
                 "data": f"{one.data.source.origin}: {one.data.source.observable.path}",
                 "bins": int(one.fitted.sum()),
                 "normalised": one.normalisation is not None,
+                "shape_only": one.shape_only is not None,
                 "chi2": part,
             }
             for one, part in zip(comparisons, best.chi2.by_histogram(), strict=True)
         },
-        {source: best.chi2.pull(DATA + source) for source in sources},
+        best.chi2.pulls(),
+        conditions,
         [
             *verdicts.on_minimum(model, best, estimates, limits),
             *verdicts.on_rivals(best, rivals),
@@ -85,8 +108,22 @@ def fit(
     )
 
 
-def _listed(texts: Sequence[str] | str) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
+def _comparisons(
+    model: Model, sampling: Sampling, matched: list[Matched], shape: Strings, absolute: Strings
+) -> list[Comparison]:
+    """Return the histograms that have a degree of freedom."""
+    paths = [one.observable.path for one in matched]
+    shape_only: dict[str, bool] = {}
+    for choice, patterns in (True, as_strings(shape)), (False, as_strings(absolute)):
+        for path in Selection(patterns).choose(paths, "the fit") if patterns else ():
+            if shape_only.setdefault(path, choice) != choice:
+                raise NnrwError(f"{path}: matches both --shape and --absolute")
+    comparisons = (
+        Comparison(model, sampling, one, shape_only.get(one.observable.path))
+        for one in matched
+        if one.chosen.any()
+    )
+    return [one for one in comparisons if len(one.rows)]
 
 
 def _check_request(model: Model, free: list[str], scale: float | None, variation: float) -> bool:
@@ -112,33 +149,13 @@ def _check_request(model: Model, free: list[str], scale: float | None, variation
     return "scale" in free
 
 
-def _correlated_sources(matched: list[Matched], patterns: list[str]) -> list[str]:
-    sources = list(dict.fromkeys(source for one in matched for source in one.errors))
-    chosen = []
-    for pattern in patterns:
-        found = [name for name in sources if name == pattern or fnmatchcase(name, pattern)]
-        if not found:
-            raise NnrwError(
-                f"{matched[0].source.origin}: has no error source {pattern!r}; "
-                f"it has {', '.join(sources)}"
-            )
-        chosen += found
-    systematic = [name for name in sources if not is_statistical(DATA + name)]
-    if systematic and len(sources) > 1 and not patterns:
-        logging.getLogger("nnrw").warning(
-            "the data's errors %s are taken as independent between bins; see --correlated",
-            ", ".join(systematic[:5] + ["..."] * (len(systematic) > 5)),
-        )
-    return list(dict.fromkeys(chosen))
-
-
 def _estimates(
-    model: Model, best: Minimum, reach: Array
+    model: Model, solution: Solution, reach: Array
 ) -> tuple[tuple[Estimate, Estimate], float | None]:
-    """Split each error among the sources to first order, and size it by the profile."""
-    intervals = best.intervals()
-    slopes = model.parameter_gradient(*best.point, extrapolate=True)[:, : len(intervals)]
-    covariance, variances = best.chi2.propagate(slopes)
+    """Carry each source to the parameters to first order, and stretch it as the profile does."""
+    best = solution.minimum
+    intervals, variances = best.intervals(), variances_by_source(best.chi2, solution.gain)
+    covariance = np.linalg.inv(best.chi2.curvature(solution.slopes))
     curvature = np.sqrt(covariance.diagonal())
     estimates = [Estimate(best.point[0]), Estimate(best.point[1])]
     for number, (name, sides) in enumerate(zip(PARAMETERS.values(), intervals, strict=False)):

@@ -9,8 +9,7 @@ from iminuit import Minuit
 
 from nnrw.arrays import Array
 from nnrw.fitting.chi2 import UNPHYSICAL, Chi2, Problem
-
-Limits = tuple[float, float]
+from nnrw.fitting.estimator import Estimator, Limits
 
 ALPHAS_STEPS, SCALE_STEPS = 25, 17
 MAX_MINIMA = 3
@@ -19,6 +18,8 @@ RULED_OUT = 16.0
 ROUNDS = 12
 SETTLED = 1e-3
 """A round that lowers the chi2 by less than this has moved the point by 3% of its error."""
+MAX_STEP = 0.1
+"""Of a parameter's range. A prediction is far from linear over more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Search:
 
     def rise(own: Chi2, point: tuple[float, float]) -> float:
         """Judge a point by its own covariance, with the likelihood's price for a wider one."""
-        price = max(own.log_determinant - best.chi2.log_determinant, 0)
+        price = max(own.covariance.log_determinant - best.chi2.covariance.log_determinant, 0)
         gap, noise = max(float(own(*point)) + price - best.height, 0), own.noise_between(best.chi2)
         # The model's noise differs between the points, so part of the gap is chance. This is the
         # least significance, squared, over all true distances between the two predictions.
@@ -97,6 +98,41 @@ def minimise(problem: Problem, alphas: Limits, scale: Limits) -> Search:
         if height < RULED_OUT
     ]
     return Search(best, rivals, np.max([np.zeros(2), *reach], axis=0))
+
+
+class Solution(NamedTuple):
+    minimum: Minimum
+    """Its chi2 is centred on the estimate."""
+    slopes: Array
+    """(compared bins, free parameters)."""
+    gain: Array
+    """(rows, free parameters): how the estimate moves with each residual."""
+
+
+def unbiased(start: Minimum, *limits: Limits) -> Solution:
+    """Go from a minimum of the chi2 to where the estimating equation holds."""
+    estimator = Estimator(start.chi2, limits)
+    directions, (low, high) = estimator.directions(), np.transpose(limits)
+    for _ in range(ROUNDS):
+        chi2, slopes = estimator.chi2, estimator.slopes
+        step, gain = estimator.solve(directions)
+        point = np.array(chi2.point)
+        reach = MAX_STEP * estimator.ranges
+        point[estimator.free] += np.clip(directions @ step, -reach, reach)
+        inside = point.clip(low, high)
+        moved = (inside - chi2.point)[estimator.free]
+        if settled := bool(moved @ chi2.curvature(slopes) @ moved < SETTLED):
+            break
+        estimator = Estimator(Chi2(chi2.problem, *inside.tolist()), limits)
+    # The other directions keep what the chi2 made of them.
+    plain = chi2.gain(slopes)
+    gain = plain + (gain - plain @ (chi2.response(slopes).T @ gain)) @ directions.T
+    if np.array_equal(inside, point):
+        chi2 = chi2.centred(slopes @ directions)
+    estimate = chi2.point[0], chi2.point[1]
+    minuit = _migrad(chi2, estimate, *limits)
+    minimum = Minimum(chi2, minuit, estimate, float(chi2(*estimate)), settled and start.settled)
+    return Solution(minimum, slopes, gain)
 
 
 def _valley_floor(chi2: Array, alphas: Array) -> Array:

@@ -1,21 +1,27 @@
-"""What dividing a histogram by its total does to its errors."""
+"""Whether a histogram is compared in shape alone, and what normalising does to its errors."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from nnrw.arrays import Array, Indices, Mask
+from nnrw.arrays import Array, Mask
 from nnrw.bins import Bins
+from nnrw.fitting.covariance import Block
+from nnrw.fitting.matched import Matched
 
 SMALL_REST = 0.01
 """If less than this share lies outside the bins, it has too few entries to count as a bin."""
+ROUNDING = 0.01
+"""How far from 1 the area of a published histogram of unit area may be."""
+MIN_DISPERSION = 0.7
+"""A count's variance over Poisson's is 1 or more, but reads lower when few jobs measure it."""
 
 
 def is_counted(bins: Bins) -> bool:
     """Whether the bins are sums of weights, whose variance grows in step with their content."""
-    filled = bins.entries > 0
-    relative_variance = bins.stats[filled] ** 2 * bins.entries[filled]
-    return bool(filled.any() and np.all(relative_variance >= 0.99 * bins.nominal[filled] ** 2))
+    filled = (bins.entries > 0) & (bins.nominal != 0) & np.isfinite(bins.nominal)
+    dispersion = (bins.stats[filled] / bins.nominal[filled]) ** 2 * bins.entries[filled]
+    return bool(filled.any() and np.median(dispersion) >= MIN_DISPERSION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,40 +30,43 @@ class Normalisation:
 
     weights: Array
     total: float
-    closed: bool
-    """Whether next to nothing lies outside, so that only the shape is left to compare."""
+    shape_only: bool
+    """Whether the data is scaled to the prediction's area within the bins that have a weight."""
 
     @classmethod
-    def of(cls, bins: Bins, shared: Indices, events: int | None) -> "Normalisation | None":
-        """Recognise one from a histogram of the model, of which the data has the `shared` bins."""
-        nominal = np.nan_to_num(bins.nominal)
-        if bins.area.any():
-            weights, total = bins.area, float(bins.area @ nominal)
-        else:  # perhaps to unit area with its flow bins
-            weights, total = bins.observables[0].binning.volumes, 1.0
-            area = weights @ nominal
-            once_per_event = events and abs(np.sum(bins.entries) / events - area) < 0.1 * area
-            if not (
-                is_counted(bins) and area < 1.0001 and (once_per_event or area > 1 - SMALL_REST)
-            ):
-                return None
-        share = weights[shared] @ nominal[shared] / total
-        return cls(weights[shared], total, bool(share > 1 - SMALL_REST))
+    def of(
+        cls, bins: Bins, data: Matched, events: int | None, shape_only: bool | None
+    ) -> "Normalisation | None":
+        """Take a histogram of the model, its data, and the user's choice if there is one.
 
-    def project(self, shifts: Array, value: Array) -> Array:
-        """Return what is left of shifts (bins, ...) after the histogram is normalised again."""
-        total = self.weights @ value if self.closed else self.total
-        return shifts - np.multiply.outer(value / total, self.weights @ shifts)
+        Comparing the fitted bins' shapes is right whatever the data was divided by. So areas are
+        compared only where nothing suggests that they were defined apart.
+        """
+        weights, total = _of_model(bins, events)
+        weights = weights[data.bins]
+        area, data_area = float(weights @ bins.nominal[data.bins]), float(weights @ data.value)
+        if total is None:
+            guess = len(weights) > 1 and abs(data_area - 1) < ROUNDING
+        elif (rest := 1 - area / total) < SMALL_REST and not shape_only:
+            return cls(weights, total, True)
+        else:
+            has_all_bins = len(weights) == np.isfinite(bins.nominal).sum()
+            has_flow = 1 - data_area / total > min(ROUNDING, rest / 4)
+            guess = not (has_all_bins and has_flow and area / 2 < data_area < 2 * area)
+        if guess if shape_only is None else shape_only:
+            return cls(weights * data.chosen, area, True)
+        return cls(weights, total, False) if total else None
 
-    def covariance(self, variance: Array, value: Array) -> Array:
+    def share(self, value: Array) -> Array:
+        """Return how each bin moves when the sum that it is divided by falls by one unit."""
+        return value / (self.weights @ value if self.shape_only else self.total)
+
+    def block(self, variance: Array, value: Array) -> Block:
         """Return the covariance that errors give which were independent before normalising."""
-        covariance = self.project(self.project(np.diag(variance), value).T, value)
-        if not self.closed:
-            rest = max(self.total / float(self.weights @ value) - 1, SMALL_REST / 2)
-            covariance += (
-                np.outer(value, value) * rest * (self.weights**2 @ variance) / self.total**2
-            )
-        return covariance
+        total = self.weights**2 @ variance
+        if not self.shape_only:  # what lies outside fluctuates too
+            total *= 1 + max(self.total / float(self.weights @ value) - 1, SMALL_REST / 2)
+        return Block(variance, self.weights * variance, np.array([total]))
 
     def balanced(self, shift: Array, fitted: Mask) -> Array:
         """Let the bins outside the fit make up for a shift's area, as far as their errors allow.
@@ -67,3 +76,20 @@ class Normalisation:
         inside, room = self.weights @ (shift * fitted), self.weights @ np.abs(shift * ~fitted)
         share = np.clip(inside / room, -1, 1) if room else 0.0
         return np.where(fitted, shift, -share * np.abs(shift))
+
+
+def area_weights(bins: Bins, events: int | None) -> Array:
+    """Return what turns a bin's value into its share of what the model was divided by, or 0."""
+    weights, total = _of_model(bins, events)
+    return weights / total if total else 0 * weights
+
+
+def _of_model(bins: Bins, events: int | None) -> tuple[Array, float | None]:
+    """Return the weights of a histogram's area, and that with flow bins if it is normalised."""
+    nominal, volumes = np.nan_to_num(bins.nominal), bins.observables[0].binning.volumes
+    if bins.area.any():
+        return bins.area, float(bins.area @ nominal)
+    area = volumes @ nominal
+    once_per_event = events and abs(np.sum(bins.entries) / events - area) < 0.1 * area
+    is_unit = is_counted(bins) and 0 < area < 1.0001 and (once_per_event or area > 1 - SMALL_REST)
+    return volumes, 1.0 if is_unit else None

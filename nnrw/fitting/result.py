@@ -3,13 +3,14 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from scipy.special import chdtrc
 
+from nnrw.files.fit_folder import FIT_OUTPUT, SUMMARY
 from nnrw.files.output import PathLike, filling
 from nnrw.fitting.chi2 import Chi2
+from nnrw.fitting.conditions import Conditions
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Fit:
     histograms: dict[str, dict[str, Any]]
     correlated: dict[str, float]
     """How far each correlated source has moved the data, in its standard deviations."""
+    conditions: Conditions
     warnings: list[str]
     evaluations: int
     """How many predictions the fit asked for."""
@@ -67,21 +69,19 @@ class Fit:
             "alphas_mz": asdict(self.alphas_mz),
             "scale": asdict(self.scale),
             "scale_variation": variation,
+            **self.conditions.to_mapping(),
             **{name: getattr(self, name) for name in names.split()},
         }
 
-    def save(self, folder: PathLike) -> None:
-        """Write `fit.json` and the plots, in place of an earlier fit's."""
+    def save(self, folder: PathLike, *, force: bool = False) -> None:
+        """Write `fit.json` and the plots, in place of an earlier fit's; with `force`, of any."""
         from nnrw.plots.fit import save_fit_plots  # matplotlib is slow to import
 
-        earlier = _earlier_plots(Path(folder))
-        with filling(folder) as draft:
+        with filling(folder, FIT_OUTPUT, force) as draft:
             save_fit_plots(self, draft)
             plots = sorted(path.name for path in draft.iterdir())
             text = json.dumps({**self.to_mapping(), "plots": plots}, indent=2)
-            (draft / "fit.json").write_text(text + "\n", encoding="utf-8")
-        for name in earlier.difference(plots):
-            Path(folder, name).unlink(missing_ok=True)
+            (draft / SUMMARY).write_text(text + "\n", encoding="utf-8")
 
     def __repr__(self) -> str:
         alphas, digits = self.alphas_mz, decimals(self.alphas_mz.error)
@@ -114,16 +114,7 @@ class Fit:
                 f"    {part['chi2']:.1f} in {part['bins']} bins  {path}"
                 for path, part in self.histograms.items()
             ]
-        return "\n".join(lines)
-
-
-def _earlier_plots(folder: Path) -> set[str]:
-    """Return the plots that the folder's `fit.json` lists as its own."""
-    try:
-        listed = json.loads((folder / "fit.json").read_text(encoding="utf-8"))["plots"]
-        return {path.name for path in folder.iterdir() if path.name in listed}
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+        return "\n".join([*lines, str(self.conditions)])
 
 
 def p_value(chi2: float, ndf: int) -> float | None:

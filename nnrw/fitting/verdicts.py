@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnrw.errors import NnrwError
-from nnrw.fitting.minimum import Limits, Minimum
+from nnrw.fitting.estimator import Limits
+from nnrw.fitting.minimum import Minimum
 from nnrw.fitting.result import Estimate, p_value
 from nnrw.model import Model
 

@@ -76,6 +76,10 @@ def _headline(fit: Fit) -> str:
     )
 
 
+def _state_conditions(figure: Figure, fit: Fit) -> None:
+    figure.supxlabel(str(fit.conditions), fontsize="x-small", color=GREY)
+
+
 def _mark_training(axes: Any, fit: Fit) -> None:
     (left, right), label = axes.get_xlim(), "outside the trained range"
     low, high = fit.alphas_mz.trained_range or (left, right)
@@ -104,6 +108,7 @@ def profile(fit: Fit) -> Figure:
     axes.set(ylabel=r"$\Delta\chi^2$", ylim=(0, 10))
     _mark_training(axes, fit)
     axes.legend(loc="upper center")
+    _state_conditions(figure, fit)
     return figure
 
 
@@ -125,6 +130,7 @@ def contour(fit: Fit) -> Figure:
         for c, p in zip(shades, (68, 95), strict=True)
     ]
     axes.legend(handles=axes.get_legend_handles_labels()[0] + regions, loc="upper left")
+    _state_conditions(figure, fit)
     return figure
 
 
@@ -134,10 +140,8 @@ def best_fit(fit: Fit, comparison: Comparison) -> Figure:
     data, bands, index = comparison.data, fit.function.bands, comparison.index
     value, band = bands.value[index], bands.total_error[index]
     factor = comparison.data_factor(value)
-    measured, error = (
-        data.value * factor,
-        np.linalg.norm(list(data.errors.values()), axis=0) * factor,
-    )
+    sources = [*data.errors.values(), *data.shifts.values()]
+    measured, error = data.value * factor, np.linalg.norm(sources, axis=0) * abs(factor)
     binning = data.observable.binning
     on_axis = binning.kinds == CONTINUOUS
     low, high = (
@@ -193,4 +197,5 @@ def best_fit(fit: Fit, comparison: Comparison) -> Figure:
     )
     top.set(title=_headline(fit), ylabel="value")
     top.legend()
+    _state_conditions(figure, fit)
     return figure

@@ -1,27 +1,35 @@
 """Reference data with its error sources: from a YODA file, or from Rivet's own collection."""
 
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
+from nnrw.analysis_names import current_name
 from nnrw.arrays import Array
 from nnrw.errors import NnrwError
 from nnrw.files.output import PathLike
 from nnrw.files.yoda_io import objects
 from nnrw.files.yoda_io.file import YodaFile, join_weight
+from nnrw.files.yoda_io.record import read_record
 from nnrw.observables import Binning, Observable
+from nnrw.run_setup import Level
 
 REF = "/REF"
 ALIASES = {"/NNRW_THRUST/thrust": "/ALEPH_2004_I636645/d54-x01-y01"}
+ALIAS_ENERGY = 91.2
+"""In GeV. The histogram behind the alias is ALEPH's at the Z pole, of many energies."""
 TOTAL = "total"
 """The name of an error that the file does not break down."""
 
 _OPTIONS = re.compile(r"^(/[^/:]+):[^/]*")
+_PUBLISHED = re.compile(r"\w+_\d{4}_\w+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,20 @@ class Measurement:
     errors: dict[str, Array]
     """Each source's shift, made symmetric. It keeps the sign of the upward variation."""
     origin: str
+    energies: tuple[float, ...] = ()
+    """The collision energy in GeV is one of these, if any is known."""
+    level: Level | None = None
+
+    @property
+    def analysis(self) -> str:
+        """The Rivet 4 name of the analysis whose data it is."""
+        return _reference_path(self.observable.path.removeprefix(REF)).split("/")[1]
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it is an experiment's published result."""
+        published = bool(_PUBLISHED.fullmatch(self.analysis))
+        return published and self.observable.path.startswith(REF + "/")
 
     @property
     def total_error(self) -> Array:
@@ -45,12 +67,39 @@ def read_reference(
 ) -> dict[str, Measurement]:
     """Return the data that a YODA file has for these histogram paths. `/REF` comes before plain."""
     file, found = YodaFile(path), {}
+    spelt = {current_name(name): name for name in file.spans}
+    setup = read_record(file).setup
     for own in wanted:
         plain = _reference_path(own)
         names = REF + own, REF + plain, own, join_weight(own, nominal_weight), plain
-        if name := next(filter(file.__contains__, names), None):
-            found[own] = _measurement(file, name)
+        if name := next(filter(None, (spelt.get(current_name(name)) for name in names)), None):
+            data = _measurement(file, name)
+            if data.is_measured:  # experiments publish what they correct to stable particles
+                energies = (
+                    (ALIAS_ENERGY,) if plain in ALIASES.values() else _energies(data.analysis)
+                )
+                found[own] = replace(data, energies=energies, level="hadron")
+            else:
+                energies = (setup.energy,) if setup.energy else ()
+                found[own] = replace(data, energies=energies, level=setup.level)
     return found
+
+
+@cache
+def _energies(analysis: str) -> tuple[float, ...]:
+    """Return the collision energies that Rivet lists for an analysis, if it is installed."""
+    try:
+        import rivet
+
+        info = yaml.load(
+            Path(rivet.findAnalysisInfoFile(f"{analysis}.info")).read_bytes(), yaml.CSafeLoader
+        )
+        return tuple(
+            2 * math.sqrt(math.prod(entry)) if isinstance(entry, list) else float(entry)
+            for entry in info["Energies"]
+        )
+    except (ImportError, OSError, yaml.YAMLError, KeyError, TypeError, ValueError):
+        return ()
 
 
 def rivet_reference(wanted: Iterable[str]) -> dict[str, Measurement]:
@@ -73,8 +122,8 @@ def rivet_reference(wanted: Iterable[str]) -> dict[str, Measurement]:
 
 
 def _reference_path(path: str) -> str:
-    """Reference data knows no analysis options."""
-    plain = _OPTIONS.sub(r"\1", path)
+    """Reference data knows no analysis options, and has the Rivet 4 name."""
+    plain = current_name(_OPTIONS.sub(r"\1", path))
     return ALIASES.get(plain, plain)
 
 

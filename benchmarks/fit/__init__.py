@@ -1,0 +1,1 @@
+"""Closure, pulls and speed of the fit."""

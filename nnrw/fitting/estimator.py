@@ -1,0 +1,96 @@
+"""An estimate that the model's noise does not bias.
+
+A minimum of the chi2 solves slope . covariance^-1 . residual = 0. In a noisy model, the slope, the
+variance and the residual of a bin all come from the same few weights, and their correlation draws
+the minimum toward the nominal by several errors. Here the slope is replaced by an instrumental
+variable, its average over neighbouring bins, and the variance is pooled over the histogram. The
+replicas measure the correlation that is left, which is then subtracted.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnrw.arrays import Array
+from nnrw.fitting.chi2 import Chi2, gain_of
+from nnrw.fitting.comparison import Comparison, Terms
+
+Limits = tuple[float, float]
+
+STEP = 3e-3
+"""Of a parameter's range, for differences: far above the replicas' single precision."""
+DETERMINED = 0.1
+"""A direction with a larger error, as a share of the ranges, is too curved for a linear step."""
+SHARED_NOISE = 0.05
+"""Data whose chi2 is below this share of what the model's noise alone gives has that noise too."""
+
+
+class Estimator:
+    """The estimating equation at the point of `chi2`. A parameter with equal limits is fixed."""
+
+    def __init__(self, chi2: Chi2, limits: Sequence[Limits]) -> None:
+        self.chi2, problem = chi2, chi2.problem
+        low, high = np.transpose(limits)
+        self.free = np.flatnonzero(low < high)
+        self.ranges = (high - low)[self.free]
+        steps = STEP * np.where(chi2.point < (low + high) / 2, high - low, low - high)
+        points = chi2.point + np.diag(steps)[self.free]
+        moved = problem.model.predict(*points.T, extrapolate=True)
+        problem.evaluations += len(points)
+
+        def derivative(there: Array, here: Array) -> Array:
+            """Return (compared bins, ..., free parameters)."""
+            return np.moveaxis((there - here)[:, problem.index], 0, -1) / steps[self.free]
+
+        draws = problem.sampling.ratio_draws(chi2.bands)
+        self._ratio, self._draws = chi2.bands.ratio[problem.index], draws[problem.index]
+        self._ratio_slopes = derivative(moved.ratio, chi2.bands.ratio)
+        self._draw_slopes = derivative(problem.sampling.ratio_draws(moved), draws)
+        self.slopes = derivative(moved.value, chi2.bands.value)
+        """(compared bins, free parameters)."""
+
+    def directions(self) -> Array:
+        """Return (free parameters, directions): the best known one, and others that are known."""
+        precisions, axes = np.linalg.eigh(self.chi2.curvature(self.slopes * self.ranges))
+        known = precisions >= min(DETERMINED**-2, precisions[-1])
+        return axes[:, known] * self.ranges[:, None]
+
+    def solve(self, directions: Array) -> tuple[Array, Array]:
+        """Return Newton's step along these directions, and how it moves with each residual."""
+        chi2, problem = self.chi2, self.chi2.problem
+        covariance = chi2.covariance_with(lambda terms: terms.pooled)
+        instruments = chi2.response(self._instruments() @ directions)
+        weights = covariance.solve(instruments[:, 0])
+        design = chi2.response(self.slopes @ directions)
+        gain = gain_of(weights, design)
+        step = gain.T @ chi2.residual
+        if problem.sampling.on_the_fly:
+            noise = chi2.response(chi2.prediction.ratio_draws)
+            solved = covariance.solve(noise)
+            correlation = np.einsum("brd,br->d", instruments[:, 1:] - instruments[:, :1], solved)
+            # A prediction that is fitted as data must give back its own parameters.
+            misfit, chance = covariance.chi2(chi2.residual), SHARED_NOISE * np.sum(noise * solved)
+            independent = min(1, misfit / chance) if chance > 0 else 0
+            step += independent * np.linalg.solve(weights.T @ design, correlation)
+        return step, gain
+
+    def _instruments(self) -> Array:
+        """Return (bins, 1 + replicas, free parameters): the central value's, then with each draw."""
+        ratios = self._ratio[:, None] + np.pad(self._draws, [(0, 0), (1, 0)])
+        slopes = self._ratio_slopes[:, None] + np.pad(self._draw_slopes, [(0, 0), (1, 0), (0, 0)])
+        problem = self.chi2.problem
+        parts = zip(problem.comparisons, self.chi2.terms, problem.bins, strict=True)
+        return np.concatenate(
+            [
+                _instrument(one, terms, ratios[bins, :, None], slopes[bins])
+                for one, terms, bins in parts
+            ]
+        )
+
+
+def _instrument(comparison: Comparison, terms: Terms, ratios: Array, slopes: Array) -> Array:
+    if terms.windows is None:
+        return comparison.nominal[:, None, None] * slopes
+    if comparison.counted:  # a count that has fluctuated down has too small a slope as well
+        return terms.expected[:, None, None] * terms.windows.ratio(slopes, ratios)
+    return comparison.nominal[:, None, None] * terms.windows.ratio(slopes, np.ones_like(ratios))

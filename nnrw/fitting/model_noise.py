@@ -1,0 +1,56 @@
+"""What a model's replicas say of its noise, and what they leave out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnrw.arrays import Array
+from nnrw.bands import Bands
+from nnrw.model import Model
+from nnrw.noise import student_factor
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How the model's runs were made, as far as that shapes its noise."""
+
+    events: int | None
+    """Of the nominal's run."""
+    on_the_fly: bool
+    """Whether ratios come from weights alone, and so their noise is in the prediction unfiltered.
+
+    With separate runs the network has weighed the noise against its prior already.
+    """
+    jackknifed: bool
+    """Whether the replicas hold the correlations between all bins."""
+    degrees_of_freedom: float
+    """Of a variance that is taken from the replicas."""
+    student: float
+    """The factor by which the replicas were widened, to hold 68% all the same."""
+
+    @classmethod
+    def of(cls, model: Model) -> "Sampling":
+        runs = model.provenance.get("runs") or [{}]
+        default = model.networks.recipe == "default"
+        jackknifed = all(run.get("covariance") == "jackknife" for run in runs)
+        jobs = runs[0].get("effective_jobs") or runs[0].get("jobs", 1)
+        freedom = model.networks.replicas - 1
+        return cls(
+            runs[0].get("events"),
+            default and len(runs) == 1,
+            jackknifed,
+            min(freedom, jobs - 1) if jackknifed and len(runs) == 1 else freedom,
+            student_factor(jobs) if jackknifed and default else 1.0,
+        )
+
+    def ratio_draws(self, bands: Bands) -> Array:
+        """Return the ratio's noise, (..., bins, replicas), whose squares add up to its variance."""
+        deviations = bands.ratios[..., 1:, :] - bands.ratios[..., :1, :]
+        return self._per_replica(deviations.swapaxes(-1, -2))
+
+    def nominal_draws(self, bands: Bands) -> Array:
+        """Return the same for the nominal's noise in the value, or 0 if the model has none."""
+        return self._per_replica(bands.bins.noise * bands.ratio[..., None])
+
+    def _per_replica(self, draws: Array) -> Array:
+        return draws / (self.student * np.sqrt(draws.shape[-1] - 1))
