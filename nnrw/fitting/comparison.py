@@ -63,7 +63,7 @@ class Comparison:
         fills = float(np.sum(own.entries)) / (sampling.events or np.inf)
         self.once_per_event = not fills > 1.0001
         self._events = self._events_per_bin(own.entries[data.bins]) / np.fmax(fills, 1)
-        self.normalisation = Normalisation.of(own, data, sampling.events, shape_only)
+        self.normalisation = Normalisation.of(own, data, sampling, shape_only)
         self.shape_only = (
             self.normalisation if self.normalisation and self.normalisation.shape_only else None
         )

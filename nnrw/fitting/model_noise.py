@@ -16,6 +16,7 @@ class Sampling:
 
     events: int | None
     """Of the nominal's run."""
+    separate_runs: bool
     on_the_fly: bool
     """Whether ratios come from weights alone, and so their noise is in the prediction unfiltered.
 
@@ -37,6 +38,7 @@ class Sampling:
         freedom = model.networks.replicas - 1
         return cls(
             runs[0].get("events"),
+            len(runs) > 1,
             default and len(runs) == 1,
             jackknifed,
             min(freedom, jobs - 1) if jackknifed and len(runs) == 1 else freedom,

@@ -8,6 +8,7 @@ from nnrw.arrays import Array, Mask
 from nnrw.bins import Bins
 from nnrw.fitting.covariance import Block
 from nnrw.fitting.matched import Matched
+from nnrw.fitting.model_noise import Sampling
 
 SMALL_REST = 0.01
 """If less than this share lies outside the bins, it has too few entries to count as a bin."""
@@ -35,14 +36,14 @@ class Normalisation:
 
     @classmethod
     def of(
-        cls, bins: Bins, data: Matched, events: int | None, shape_only: bool | None
+        cls, bins: Bins, data: Matched, sampling: Sampling, shape_only: bool | None
     ) -> "Normalisation | None":
         """Take a histogram of the model, its data, and the user's choice if there is one.
 
         Comparing the fitted bins' shapes is right whatever the data was divided by. So areas are
         compared only where nothing suggests that they were defined apart.
         """
-        weights, total = _of_model(bins, events)
+        weights, total = _of_model(bins, sampling.events)
         weights = weights[data.bins]
         area, data_area = float(weights @ bins.nominal[data.bins]), float(weights @ data.value)
         if total is None:
@@ -52,7 +53,10 @@ class Normalisation:
         else:
             has_all_bins = len(weights) == np.isfinite(bins.nominal).sum()
             has_flow = 1 - data_area / total > min(ROUNDING, rest / 4)
-            guess = not (has_all_bins and has_flow and area / 2 < data_area < 2 * area)
+            # Bins that separate runs were smoothed in one by one don't keep the flow's share.
+            guess = sampling.separate_runs or not (
+                has_all_bins and has_flow and area / 2 < data_area < 2 * area
+            )
         if guess if shape_only is None else shape_only:
             return cls(weights * data.chosen, area, True)
         return cls(weights, total, False) if total else None
