@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -98,6 +99,8 @@ def event_count_objects(streams: Sequence[str], events: Count) -> list[Any]:
 def write_objects(items: Iterable[Any], path: PathLike) -> None:
     """Write a `.yoda` or `.yoda.gz` file, whole or not at all, one object at a time."""
     library = yoda_library()
+    # YODA has one writer, which goes on compressing after a `.gz` file until it gets another name.
+    library.writeYODA([], os.devnull)
     with replacing(path) as draft, _opened(draft, "wb") as stream:
         for item in items:
             text = io.StringIO()  # the library would not report a failed write to a file
