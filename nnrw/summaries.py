@@ -1,12 +1,15 @@
 """What a run folder or a model holds, in words."""
 
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from nnrw.couplings import Couplings
 from nnrw.coverage import Coverage
+from nnrw.errors import NnrwError
 from nnrw.files.model_file import read_model_file
 from nnrw.files.output import PathLike
+from nnrw.files.yoda_io.file import INPUT_SUFFIXES, refuse_hdf5
 from nnrw.model import KIND, Model
 from nnrw.observables import Observable
 from nnrw.trainer import bins_of, provenance_of, read_ratios, training_notes
@@ -23,6 +26,7 @@ def describe(path: PathLike) -> str:
     else:
         from nnrw.kfactor import model as kfactor
 
+        _refuse_yoda_file(Path(path))
         builders = {KIND: Model.from_stored, kfactor.KIND: kfactor.KFactorModel.from_stored}
         model = read_model_file(path, builders)
         if not isinstance(model, Model):
@@ -48,6 +52,13 @@ def describe(path: PathLike) -> str:
     lines += [f"  skipped {path}: {reason}" for path, reason in provenance["skipped"].items()]
     notes = training_notes(bins, couplings, {**provenance, "skipped": {}})
     return "\n".join(lines + [f"note: {note}" for note in notes])
+
+
+def _refuse_yoda_file(path: Path) -> None:
+    """A sound job must not be called a damaged model. A model may have any name."""
+    if path.name.endswith(INPUT_SUFFIXES) and path.is_file() and not zipfile.is_zipfile(path):
+        refuse_hdf5(path)
+        raise NnrwError(f"{path}: is a YODA file; give its run folder, or a model")
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from nnrw_toy import paper
@@ -170,10 +170,25 @@ def _check_same_setup(folder: Path, couplings: Couplings) -> None:
         stored = read_couplings(folder / COUPLINGS_NAME)
         # An older folder records no set-up, and its generator's name stands for it.
         stored = dataclasses.replace(stored, setup=stored.setup.completed_by(SETUP))
-        if couplings_to_mapping(stored) != couplings_to_mapping(couplings):
-            raise NnrwError(f"{folder}: holds a run with another set-up; choose another folder")
+        for cause in _differences(couplings_to_mapping(stored), couplings_to_mapping(couplings)):
+            raise NnrwError(
+                f"{folder}: holds a run with another set-up ({cause}); choose another folder"
+            )
     elif folder.exists() and job_files(folder):
         raise NnrwError(f"{folder}: holds other YODA files; choose another folder")
+
+
+def _differences(before: Any, now: Any, name: str = "") -> Iterator[str]:
+    """Name each field in which two couplings files differ."""
+    if before == now:
+        return
+    if isinstance(before, dict) and isinstance(now, dict) and name != "variations":
+        for key in {**before, **now}:
+            yield from _differences(before.get(key), now.get(key), key)
+    elif isinstance(before, list | dict) or isinstance(now, list | dict):
+        yield f"other values under `{name}` in {COUPLINGS_NAME}"
+    else:
+        yield f"{name} is {before}, not {now}"
 
 
 def _fingerprint(couplings: Couplings, weights: EventWeights) -> str:

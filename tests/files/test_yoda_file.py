@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from nnrw import NnrwError, read_run
+from nnrw import NnrwError, describe, read_run
 from nnrw.files.yoda_io.file import YodaFile
 from tests import poisson_shower as shower
 
@@ -14,8 +14,15 @@ from tests import poisson_shower as shower
 @pytest.mark.parametrize("name", ["job.yoda.h5", "job.yoda", "job.yoda.gz"])
 def test_hdf5_is_named_whatever_the_file_is_called(tmp_path, name):
     (tmp_path / name).write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(500))
-    with pytest.raises(NnrwError, match=f"{name}: .*HDF5.*yodacnv"):
-        YodaFile(tmp_path / name)
+    for read in YodaFile, describe:
+        with pytest.raises(NnrwError, match=f"{name}: .*HDF5.*yodacnv"):
+            read(tmp_path / name)
+
+
+def test_info_does_not_call_a_job_a_damaged_model(tmp_path):
+    (tmp_path / "job.yoda").write_text("BEGIN YODA_COUNTER_V3 /A/n\n", encoding="utf-8")
+    with pytest.raises(NnrwError, match="is a YODA file; give its run folder"):
+        describe(tmp_path / "job.yoda")
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,30 @@ def test_a_folder_without_a_setup_is_topped_up_also_with_weighted_events(tmp_pat
 
 
 @pytest.mark.yoda
+@pytest.mark.parametrize(
+    ("toy", "cause"),
+    [
+        (Toy((), 0.112), "alphas_mz is 0.118, not 0.112"),
+        (Toy((), 0.118, 2.0), "scale is 1.0, not 2.0"),
+        (Toy([(0.12, 1.0)]), "other values under `variations`"),
+    ],
+)
+def test_a_folder_of_another_setup_is_refused_by_the_setting(tmp_path, toy, cause):
+    PLAIN.write(tmp_path, 40, files=1)
+    with pytest.raises(nnrw.NnrwError, match=cause):
+        toy.write(tmp_path, 40, seed=2, files=1)
+
+
+@pytest.mark.yoda
+def test_a_script_may_have_written_a_compressed_file_before(tmp_path):
+    import yoda
+
+    yoda.write([yoda.Counter("/A/n")], str(tmp_path / "own.yoda.gz"))
+    PLAIN.write(tmp_path / "run", 40, files=1)
+    assert nnrw.read_run(tmp_path / "run").events.entries == 40
+
+
+@pytest.mark.yoda
 @pytest.mark.parametrize(("alphas", "succeed"), [(0.118, 2), (0.112, 1)])
 def test_two_commands_started_together(tmp_path, monkeypatch, alphas, succeed):
     barrier = threading.Barrier(2, timeout=60)

@@ -50,6 +50,17 @@ def join_weight(path: str, weight: str) -> str:
     return f"{path}[{weight}]" if weight else path
 
 
+def refuse_hdf5(path: Path) -> None:
+    """Name the format if the file is HDF5, whatever its ending, and say how to convert it."""
+    with path.open("rb") as file:
+        if file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE:
+            raise NnrwError(
+                f"{path}: is in YODA's HDF5 format, and nnrw reads the text format; "
+                f"convert it with a YODA that has HDF5, by `yodacnv {path.name} "
+                f"{path.name.partition('.yoda')[0]}.yoda.gz`, and move the original away"
+            )
+
+
 class YodaFile:
     """The objects of one file, by path."""
 
@@ -78,14 +89,7 @@ class YodaFile:
         """Return the text after a newline, so that every line begins with one."""
         if not self.path.is_file():
             raise NnrwError(f"{self.path}: no such file")
-        with self.path.open("rb") as file:
-            if file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE:
-                name = self.path.name
-                raise NnrwError(
-                    f"{self.path}: is in YODA's HDF5 format, and nnrw reads the text format; "
-                    f"convert it with a YODA that has HDF5, by `yodacnv {name} "
-                    f"{name.partition('.yoda')[0]}.yoda.gz`, and move the original away"
-                )
+        refuse_hdf5(self.path)
         too_large = NnrwError(
             f"{self.path}: is larger than the limit of {MAX_BYTES >> 30} GB, unpacked"
         )
