@@ -44,7 +44,8 @@ class CurveFamily:
         self._formula, self._root = Curves(couplings), np.sqrt(weights)
         self._formula.q_acc(couplings.alphas_mz, couplings.scale)
         self._max_change = shower.max_change / couplings.coupling if shower.max_change else None
-        count = round(INNER_NODES ** (1 / max(1, np.count_nonzero(box[1] > box[0]))))
+        varied = int(np.count_nonzero(box[1] > box[0]))
+        count = round(INNER_NODES ** (1 / max(1, varied)))
         inner = [np.unique(np.linspace(low, high, count)) for low, high in box.T]
         around = [
             [
