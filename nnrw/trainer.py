@@ -138,7 +138,12 @@ def bins_of(ratios: Ratios, replicas: int = 20, seed: int = 1) -> Bins:
 
 def provenance_of(ratios: Ratios) -> dict[str, Any]:
     """Record where the ratios came from, and what was left out."""
-    return {"runs": list(map(_summary, ratios.runs)), "skipped": ratios.skipped}
+    tallies = ratios.runs[0].tallies
+    return {
+        "runs": list(map(_summary, ratios.runs)),
+        "skipped": ratios.skipped,
+        "grow_with_events": [path for path in ratios.histograms if tallies[path].grows_with_events],
+    }
 
 
 def _summary(run: Run) -> dict[str, Any]:

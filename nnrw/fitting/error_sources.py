@@ -62,6 +62,9 @@ def _unit_draws(chi2: Chi2, gains: list[Array], draws: Array) -> Array:
         block = one.block(one.variance_of(own, chi2.predictions[number]), terms.expected)
         measured, independent = np.sum(pulls**2, axis=1), block.along(gain, terms.share)
         known = (measured > 0) & (independent > 0)
+        if not chi2.prediction.nominal_draws.any():  # an older model, which has the ratio's alone
+            nominal = terms.nominal.along(gain, terms.share)
+            measured, independent = measured + nominal, independent + nominal
         excess = np.divide(measured, independent, out=np.ones(len(known)), where=known)
         if one.once_per_event or not sampling.jackknifed:
             # Only the prior ties such bins together, and few replicas would add chance to it.

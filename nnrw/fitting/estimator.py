@@ -75,7 +75,7 @@ class Estimator:
         return step, gain
 
     def _instruments(self) -> Array:
-        """Return (bins, 1 + replicas, free parameters): the central value's, then with each draw."""
+        """Return (bins, 1 + replicas, free parameters): the central one, then with each draw."""
         ratios = self._ratio[:, None] + np.pad(self._draws, [(0, 0), (1, 0)])
         slopes = self._ratio_slopes[:, None] + np.pad(self._draw_slopes, [(0, 0), (1, 0), (0, 0)])
         problem = self.chi2.problem

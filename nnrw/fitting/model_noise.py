@@ -16,6 +16,8 @@ class Sampling:
 
     events: int | None
     """Of the nominal's run."""
+    plain_counts: frozenset[str]
+    """The histograms whose area says only how many events that run had."""
     separate_runs: bool
     on_the_fly: bool
     """Whether ratios come from weights alone, and so their noise is in the prediction unfiltered.
@@ -38,6 +40,7 @@ class Sampling:
         freedom = model.networks.replicas - 1
         return cls(
             runs[0].get("events"),
+            frozenset(model.provenance.get("grow_with_events", ())),
             len(runs) > 1,
             default and len(runs) == 1,
             jackknifed,

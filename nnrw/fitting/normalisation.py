@@ -47,7 +47,8 @@ class Normalisation:
         weights = weights[data.bins]
         area, data_area = float(weights @ bins.nominal[data.bins]), float(weights @ data.value)
         if total is None:
-            guess = len(weights) > 1 and abs(data_area - 1) < ROUNDING
+            has_unit_area = len(weights) > 1 and abs(data_area - 1) < ROUNDING
+            guess = has_unit_area or data.observable.path in sampling.plain_counts
         elif (rest := 1 - area / total) < SMALL_REST and not shape_only:
             return cls(weights, total, True)
         else:

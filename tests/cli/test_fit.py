@@ -102,3 +102,18 @@ def test_bad_envelopes(cli, model, tmp_path, arguments, words):
     assert outcome.status
     assert words in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.yoda
+def test_a_fit_replaces_only_a_fit(cli, model, tmp_path):
+    data, out = tmp_path / "data.yoda", tmp_path / "fit"
+    assert cli("predict", model, "--alphas", "0.115", "-o", data).status == 0
+    out.mkdir()
+    (out / "profile.png").write_bytes(b"a talk's figure")
+    command = "fit", model, "--data", data, "--select", "N_em", "-o", out
+    outcome = cli(*command)
+    assert outcome.status
+    assert "profile.png" in outcome.err
+    assert [path.read_bytes() for path in out.iterdir()] == [b"a talk's figure"]
+    assert cli(*command, "--force").status == 0
+    assert cli(*command).status == 0

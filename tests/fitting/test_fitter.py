@@ -1,6 +1,5 @@
 import dataclasses
 import json
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,31 +9,7 @@ from nnrw import NnrwError, Toy, train
 from nnrw.files.yoda_io.reference import Measurement
 from nnrw.fitting import fit
 from nnrw.observables import Binning, Observable
-
-T_LEAD, N_EM = "/NNRW_TOY/t_lead", "/NNRW_TOY/N_em"
-quick_fit = partial(fit, scale_variation=1)
-
-
-def exact(model, alphas=0.115, scale=1.0, path=T_LEAD, **relative_errors):
-    """Data that is the model's own prediction."""
-    bands = model.predict(alphas, scale, extrapolate=True)[path]
-    errors = {name: size * bands.value for name, size in (relative_errors or {"sys": 0.01}).items()}
-    return {path: Measurement(bands.bins.observables[0], bands.value, errors, "test")}
-
-
-def changed(data, **changes):
-    return {path: dataclasses.replace(one, **changes) for path, one in data.items()}
-
-
-def with_bins(model, **changes):
-    return dataclasses.replace(model, bins=dataclasses.replace(model.bins, **changes))
-
-
-@pytest.fixture(scope="module")
-def normalised(toy_model):
-    """The toy with its histograms normalised to their visible bins."""
-    volumes = np.concatenate([one.binning.volumes for one in toy_model.bins.observables])
-    return with_bins(toy_model, area=volumes)
+from tests.fitting.made_data import N_EM, T_LEAD, changed, exact, quick_fit, with_bins
 
 
 def test_a_prediction_gives_back_its_parameters(toy_model):
@@ -53,7 +28,7 @@ def test_it_agrees_with_a_textbook_chi2(toy_model, correlated):
     model = with_bins(toy_model, entries=np.full(16, np.nan))  # so errors are taken as quoted
     data = exact(model, sys=0.02, lumi=0.05)
     value, errors = data[T_LEAD].value * (1.03 + 0.02 * np.sin(np.arange(8))), data[T_LEAD].errors
-    result = fit(model, changed(data, value=value), correlated=correlated)
+    result = fit(model, changed(data, value=value), correlated=correlated, absolute="t_lead")
     bands = model.predict(result.alphas_mz.value)[T_LEAD]
     lumi = np.outer(errors["lumi"], errors["lumi"]) if correlated else np.diag(errors["lumi"] ** 2)
     covariance = np.diag(errors["sys"] ** 2 + bands.stats**2) + lumi + bands.covariance()
@@ -87,9 +62,11 @@ def test_pulls_of_multinomial_samples(toy_model, normalised, closed, events, mod
         scale = shares.sum(1, keepdims=True) / counts.sum(1, keepdims=True) if closed else 1 / size
         return (counts * scale).ravel() / volumes, (counts**0.5 * scale).ravel() / volumes, counts
 
-    for _ in range(150):
+    for _ in range(400):
         nominal, stats, counts = sample(base.bins.nominal, model_events)
-        model = with_bins(base, nominal=nominal, stats=stats, entries=counts.ravel())
+        model = with_bins(
+            base, nominal=nominal, stats=stats, entries=counts.ravel(), noise=0 * base.bins.noise
+        )
         model = dataclasses.replace(model, provenance={"runs": [{"events": model_events}]})
         value, error, _ = sample(base.central(0.116), events)
         data = Measurement(base.bins.observables[1], value[8:], {"stats": error[8:]}, "test")
@@ -168,12 +145,12 @@ def test_shared_bins_are_fitted_and_other_bins_refused(toy_model, caplog):
         return changed(data, observable=observable, value=one.value[rows], errors=errors)
 
     fewer = quick_fit(toy_model, rebinned([float(f"{x:.5g}") for x in edges[3:]], slice(3, 8)))
-    assert (fewer.ndf, fewer.chi2) == (4, pytest.approx(0, abs=0.01))
+    assert (fewer.ndf, fewer.chi2) == (3, pytest.approx(0, abs=0.01))
     assert "has 5 bins and the model 8" in caplog.text
     merged = rebinned([edges[0], *edges[2:]], slice(1, 8))
     with pytest.raises(NnrwError, match=r"bins don't match.*1 to 13\.16"):
         fit(toy_model, merged)
-    assert quick_fit(toy_model, merged, ranges=[(13, 1e5)]).ndf == 5
+    assert quick_fit(toy_model, merged, ranges=[(13, 1e5)], absolute="t_lead").ndf == 5
 
 
 @pytest.mark.parametrize(
@@ -184,7 +161,7 @@ def test_shared_bins_are_fitted_and_other_bins_refused(toy_model, caplog):
         ({"scale": 100}, "far outside"),
         ({"scale_variation": 0}, "from 1 to 100"),
         ({"correlated": "lumi"}, "no error source 'lumi'; it has sys"),
-        ({"select": "thrust"}, "'thrust' is not in"),
+        ({"select": "thrust"}, "no path that matches thrust"),
         ({"select": "("}, "not a regular expression"),
         ({"select": "N_em"}, "no data for /NNRW_TOY/N_em"),
         ({"ranges": [(5, 1)]}, "is empty"),
