@@ -57,6 +57,8 @@ def validate(
         _check_memory(ratios, training.replicas)
         truths = Truths(roles.everything, folds.extremes(ratios.couplings) if names else ())
         hidden = _folds(roles, modes or list(MODES), omit, training.seed)
+        # Before training, which can take minutes. Only a split is not known to be possible yet.
+        _refuse_modes(ratios, [mode for mode in modes if mode in hidden and not hidden[mode]])
         most = 1 if training.recipe == "paper" else HALVINGS
         pairs = halves(ratios.runs[0], not isinstance(runs[0], Run), select, training.seed, most)
         splits = "split" in (modes or MODES) and len(ratios.runs) == 1
@@ -75,12 +77,17 @@ def validate(
             for turn, pair in enumerate(pairs if splits else ())
         ]
         checks = {mode: Check.joined(parts[mode]) for mode in MODES if parts[mode]}
-        if missing := [mode for mode in modes or ([] if checks else MODES) if mode not in checks]:
-            needs = "; ".join(f"{mode} needs {MODES[mode].needs}" for mode in missing)
-            raise NnrwError(f"{ratios.runs[0].name}: can't be validated this way: {needs}")
+        wanted = modes or ([] if checks else MODES)
+        _refuse_modes(ratios, [mode for mode in wanted if mode not in checks])
         for note in training_notes(model.bins, model.couplings, model.provenance):
             logging.getLogger("nnrw").warning("%s", note)
     return Validation(checks, model, thinned, roles.everything, training, tolerance, notes)
+
+
+def _refuse_modes(ratios: Ratios, missing: Sequence[str]) -> None:
+    if missing:
+        needs = "; ".join(f"{mode} needs {MODES[mode].needs}" for mode in missing)
+        raise NnrwError(f"{ratios.runs[0].name}: can't be validated this way: {needs}")
 
 
 def _check_memory(ratios: Ratios, replicas: int) -> None:

@@ -128,10 +128,17 @@ def test_bad_requests_name_their_cause(toy_run, options, cause):
         nnrw.validate(toy_run, **options)
 
 
+def test_an_impossible_mode_is_refused_before_training(toy_run, monkeypatch):
+    monkeypatch.setattr("nnrw.validation.validator.MAX_LEFT_OUT", 10)
+    monkeypatch.delattr("nnrw.validation.training.Training.models")
+    with pytest.raises(nnrw.NnrwError, match="leave-one-out needs"):
+        nnrw.validate(toy_run, modes=["omission", "leave-one-out"])
+
+
 def test_two_variations_can_only_be_split():
     toy = Toy([(0.118, 0.5), (0.118, 2)])
     assert list(nnrw.validate(toy.run(20_000, jobs=1)).checks) == ["split"]
-    with pytest.raises(nnrw.NnrwError, match="leave-one-out needs 3 or more variations"):
+    with pytest.raises(nnrw.NnrwError, match="leave-one-out needs 3 to 400 variations"):
         nnrw.validate(toy.run(2000, files=1, jobs=1))
 
 
