@@ -41,8 +41,8 @@ class Bins:
     """Weights under which a normalised observable keeps its sum; 0 in the others."""
     status: Indices
     noise: Array
-    """(bins, replicas): jackknife draws of the nominal's own error, which hold its correlation
-    between histograms. They are 0 where the run has too few jobs."""
+    """(bins, replicas): draws of the nominal's own error, which go with the replicas' draws of
+    the ratio. A jackknife's hold the correlation between histograms. An older model's may be 0."""
 
     ARRAYS = ("nominal", "stats", "entries", "area", "status", "noise")
 

@@ -125,8 +125,9 @@ def bins_of(ratios: Ratios, replicas: int = 20, seed: int = 1) -> Bins:
         np.concatenate([getattr(bins, name) for bins in histograms])
         for name in ("nominal", "stats", "entries", "area", "ratio")
     )
+    known = np.isfinite(nominal) & np.isfinite(ratio).all(axis=1)
     status = np.select(
-        [nominal == 0, ~np.isfinite(ratio).all(axis=1), (nominal < 0) | (ratio <= 0).any(axis=1)],
+        [nominal == 0, ~known, (nominal < 0) | (ratio <= 0).any(axis=1)],
         [Status.EMPTY, Status.NAN, Status.NEGATIVE],
     ).astype(np.int8)
     nominal = np.where(status == Status.NAN, np.nan, nominal)

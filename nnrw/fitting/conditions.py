@@ -54,5 +54,6 @@ def checked_conditions(
             )
         energies.add(fitting[0] if len(fitting) == 1 else None)
         levels.add(level)
-    energy, level = (found.pop() if len(found) == 1 else None for found in (energies, levels))
+    energy = energies.pop() if len(energies) == 1 else None
+    level = levels.pop() if len(levels) == 1 else None
     return Conditions(model, RunSetup(energy=energy, level=level))

@@ -73,7 +73,7 @@ def with_correlations(
     """
     sources = list(dict.fromkeys((one.analysis, name) for one in matched for name in one.errors))
     several = len({one.analysis for one in matched}) > 1
-    names = {}
+    names: dict[tuple[str, str], str] = {}
     for patterns, apart in (correlated, several), (joined, False):
         for pattern in patterns:
             found = [source for source in sources if _is_named(pattern, *source)]

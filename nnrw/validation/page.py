@@ -62,6 +62,7 @@ def render_page(validation: Validation, pictures: Sequence[tuple[str, str, Path]
     histograms.sort(key=lambda histogram: _urgency(histogram["bins"]))
     return environment.from_string(template).render(
         summary=summary,
+        setup=validation.model.couplings.setup,
         headline=headline(summary),
         histograms=histograms,
         pictures=[

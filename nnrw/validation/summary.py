@@ -36,6 +36,8 @@ def summarise(validation: "Validation") -> Entry:
         "format": FORMAT,
         "nnrw": __version__,
         "runs": [run.name for run in validation.ratios.runs],
+        "energy": model.couplings.setup.energy,
+        "level": model.couplings.setup.level,
         "training": dataclasses.asdict(validation.training),
         "tolerance": validation.tolerance,
         "bins": _counts(verdict.grades),

@@ -79,3 +79,16 @@ def test_thrust_finds_aleph():
     assert data.observable.path == "/REF/ALEPH_2004_I636645/d54-x01-y01"
     assert list(data.errors) == ["stat", "sys_1", "sys_2"]
     assert np.dot(data.value, data.observable.binning.volumes) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("stored", "conditions"),
+    [
+        ("/REF/ALEPH_2004_S5765862/d54-x01-y01", ((91.2,), "hadron")),
+        ("/REF/NNRW_THRUST/thrust", ((), None)),
+        ("/ALEPH_2004_I636645/d54-x01-y01", ((), None)),
+    ],
+)
+def test_only_an_experiments_own_data_is_known_to_be_at_hadron_level(read, stored, conditions):
+    data = read(estimate(stored), "/NNRW_THRUST/thrust")
+    assert (data.energies, data.level) == conditions

@@ -49,7 +49,7 @@ class Measurement:
     @property
     def analysis(self) -> str:
         """The Rivet 4 name of the analysis whose data it is."""
-        return _reference_path(self.observable.path.removeprefix(REF)).split("/")[1]
+        return _plain_path(self.observable.path.removeprefix(REF)).split("/")[1]
 
     @property
     def is_measured(self) -> bool:
@@ -121,9 +121,13 @@ def rivet_reference(wanted: Iterable[str]) -> dict[str, Measurement]:
     return {own: data for own, data in found.items() if data.observable.path.startswith(REF + "/")}
 
 
-def _reference_path(path: str) -> str:
+def _plain_path(path: str) -> str:
     """Reference data knows no analysis options, and has the Rivet 4 name."""
-    plain = current_name(_OPTIONS.sub(r"\1", path))
+    return current_name(_OPTIONS.sub(r"\1", path))
+
+
+def _reference_path(path: str) -> str:
+    plain = _plain_path(path)
     return ALIASES.get(plain, plain)
 
 
