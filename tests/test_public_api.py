@@ -46,6 +46,10 @@ def test_parameters():
     assert parameters(nnrw.Toy) == "variations alphas_mz scale lhapdf_set weights"
     assert parameters(nnrw.Toy.write) == "folder events seed files jobs"
     assert parameters(nnrw.write_bands) == "bands path envelope force"
+    assert parameters(nnrw.fit) == (
+        "model data free select ranges correlated joined shape absolute data_level scale "
+        "scale_variation"
+    )
 
 
 def test_every_dotted_name_in_the_docs_needs_only_import_nnrw():

@@ -1,4 +1,4 @@
-"""Pulls where the model's noise dominates. Each of these is known to a fifth of its width."""
+"""Pulls where the model's noise dominates. `benchmarks.fit.noisy_models` has more experiments."""
 
 import numpy as np
 import pytest

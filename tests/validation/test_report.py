@@ -53,6 +53,7 @@ def report(tmp_path_factory):
 def test_the_folder_holds_strict_json_and_both_formats(report):
     summary = json.loads((report / "summary.json").read_text("utf-8"), parse_constant=pytest.fail)
     assert summary["bins"] == {"trusted": 8 * COPIES, "missed": 0, "low_statistics": 0, "empty": 8}
+    assert (summary["energy"], summary["level"]) == (None, "parton")
     assert summary["histograms"][N_EM.path]["errors"] == [None] * 8
     pngs, pdfs = ({p.stem for p in report.glob(f"plots/*.{end}")} for end in ("png", "pdf"))
     assert pngs == pdfs
@@ -63,6 +64,7 @@ def test_the_folder_holds_strict_json_and_both_formats(report):
 def test_the_page_stands_alone_and_keeps_names_as_text(report):
     page = Page((report / "index.html").read_text("utf-8"))
     assert "script" not in page.tags
+    assert "parton level" in page.text
     assert all(link.startswith(("data:image/png", "#")) for link in page.links)
     assert all(f"/../{MARKUP}/{n} " in page.text for n in range(COPIES))
     assert f"{MARKUP} ASMZ=0.115" in page.text
