@@ -24,11 +24,9 @@ FLOOR = -40.0
 """Of an anchor's exponent. Smaller numbers would be denormal, and slow."""
 
 # Training averages over priors, in which each unit's weight is Gaussian with a width from these.
-CURVATURE = {0.1: (0.03, 0.3), 0.3: (0.1, 1.0), 1.0: (0.3, 1.0), 3.0: (1.0, 0.3), 10.0: (0.3, 0.03)}
-"""Each with its prior odds, for a whole response and for a bin's less its histogram's mean.
-
-The Sudakov factor curves log <w> by half the number of emissions, so about 3 is usual, and a few
-training curves can't show that it is less. Most of that is common to all bins."""
+CURVATURE = {0.1: 0.03, 0.3: 0.1, 1.0: 0.3, 3.0: 1.0, 10.0: 0.3}
+"""Each with its prior odds. The Sudakov factor curves log <w> by half the number of emissions, so
+about 3 is usual, and a few training curves can't show that it is less."""
 ANCHOR_SIZE = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 
 
@@ -85,6 +83,8 @@ class Design(NamedTuple):
     layer: HiddenLayer
     priors: Array
     """(priors, units): the width of each unit's weight, for an overall amplitude of 1."""
+    odds: Array
+    """The prior probability of each of them, up to a factor."""
 
 
 def design_layer(couplings: Couplings, on_the_fly: Mask) -> Design:
@@ -112,12 +112,7 @@ def design_layer(couplings: Couplings, on_the_fly: Mask) -> Design:
         for curvature in CURVATURE
         for anchor_size in ANCHOR_SIZE
     ]
-    return Design(layer, np.array(priors))
-
-
-def prior_odds(relative: Mask) -> Array:
-    """Return the priors' probabilities up to a factor, (priors, rows)."""
-    return np.repeat(list(CURVATURE.values()), len(ANCHOR_SIZE), axis=0)[:, relative.astype(int)]
+    return Design(layer, np.array(priors), np.repeat(list(CURVATURE.values()), len(ANCHOR_SIZE)))
 
 
 def _pools(density: Array) -> tuple[Array, Array]:

@@ -42,6 +42,9 @@ class Model:
     couplings: Couplings
     networks: Networks
     provenance: dict[str, Any]
+    run_ratios: Array | None = None
+    """(variations, 1 + replicas, bins): what the networks learned from, if that was plain separate
+    runs. Fits use it."""
 
     @cached_property
     def queries(self) -> Queries:
@@ -143,8 +146,10 @@ class Model:
             "observables": [observable.to_mapping() for observable in self.bins.observables],
             "provenance": self.provenance,
         }
-        bins = {name: getattr(self.bins, name) for name in Bins.ARRAYS}
-        write_model_file(path, KIND, header, {**bins, **self.networks.to_arrays()}, force)
+        arrays = {name: getattr(self.bins, name) for name in Bins.ARRAYS}
+        if self.run_ratios is not None:
+            arrays["run_ratios"] = self.run_ratios
+        write_model_file(path, KIND, header, {**arrays, **self.networks.to_arrays()}, force)
 
     @classmethod
     def from_stored(cls, header: Header, arrays: Arrays) -> "Model":
@@ -154,7 +159,9 @@ class Model:
         bins = Bins.from_stored(observables, stored)
         stored.lengths["trained bins"] = int(bins.trained.sum())
         networks = RECIPES[header["recipe"]].from_stored(stored, len(couplings.variations))
-        return cls(bins, couplings, networks, header["provenance"])
+        shape = len(couplings.variations), 1 + networks.replicas, len(bins)
+        run_ratios = stored.take("run_ratios", *shape) if "run_ratios" in arrays else None
+        return cls(bins, couplings, networks, header["provenance"], run_ratios)
 
     def __repr__(self) -> str:
         return (

@@ -72,6 +72,11 @@ class Ratios:
             },
         )
 
+    @property
+    def are_plain_runs(self) -> bool:
+        """Whether every variation is a run of its own."""
+        return not any(source.stream for source in self.sources.values())
+
     @cached_property
     def membership(self) -> Array:
         """(variations, runs): whose own noise each ratio takes. It cancels within the first run."""
@@ -102,6 +107,19 @@ class Smearing:
         if noise.has_jackknife(run):
             return noise.jackknife_noise(run.tallies[path], draws, streams=1)[:, 0]
         return noise.run_noise(run, path, draws, self._rng(path))[:, 0].copy()
+
+    def ratios_of_runs(self) -> Array | None:
+        """Return plain runs' ratios and their replicas, (variations, 1 + replicas, bins)."""
+        if not self.ratios.are_plain_runs:
+            return None
+        smeared = [
+            (bins.ratio[..., None] + np.pad(self(path), [(0, 0), (0, 0), (1, 0)])).astype(
+                np.float32
+            )
+            for path, bins in self.ratios.histograms.items()
+        ]
+        joined = np.concatenate([part.transpose(1, 2, 0) for part in smeared], axis=-1)
+        return np.nan_to_num(joined, copy=False, nan=1, posinf=1, neginf=1)
 
     def _rng(self, path: str) -> np.random.Generator:
         # Seeded by the path, so that selecting other histograms changes nothing here.

@@ -113,9 +113,12 @@ def train_on(
     if recipe == "paper":
         options = replicas, seed, device, inputs, max_steps
         (networks,), _ = paper_networks(ratios, [()], trained, *options)
+        run_ratios = None
     else:
         networks = default_networks(ratios, trained, replicas, seed, device)
-    return Model(bins, ratios.couplings, networks, {"seed": seed, **provenance_of(ratios)})
+        run_ratios = Smearing(ratios, replicas, seed).ratios_of_runs()
+    provenance = {"seed": seed, **provenance_of(ratios)}
+    return Model(bins, ratios.couplings, networks, provenance, run_ratios)
 
 
 def bins_of(ratios: Ratios, replicas: int = 20, seed: int = 1) -> Bins:

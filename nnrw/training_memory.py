@@ -16,7 +16,7 @@ def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: i
     """Refuse if this many default models, with their runs and `more` bytes, don't fit."""
     variations = len(ratios.sources)
     units = sum(POOLS_PER_LEVEL) + WAVES + variations
-    weights = 4 * units * (1 + replicas) * _bins(ratios)
+    weights = 4 * (units + variations * ratios.are_plain_runs) * (1 + replicas) * _bins(ratios)
     # A matrix for each prior, and those of the one that is being factorised.
     solver = 8 * (len(CURVATURE) * len(ANCHOR_SIZE) + 10) * variations**2
     draws = 5 * 8 * min(variations, LIKENESS_AXES) * units * replicas

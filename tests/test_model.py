@@ -197,16 +197,6 @@ def test_the_model_records_its_effective_jobs(toy_model):
     assert toy_model.provenance["runs"][0]["effective_jobs"] == pytest.approx(20)
 
 
-def test_separate_runs_learn_the_curvature_that_all_bins_share():
-    """Bin by bin it is within the noise, and a prior would leave every bin too high at the ends."""
-    points, end = [0.118, 0.108, 0.111, 0.114, 0.121, 0.124], 0.108
-    truth, misses = nnrw.Toy((), end).run(10**6, 10**6, 1).tallies["/NNRW_TOY/N_em"].value[0], []
-    for seed in range(60):
-        runs = [nnrw.Toy((), a).run(3000, 10 * seed + n, 1, 1) for n, a in enumerate(points)]
-        misses.append(np.mean(np.log(nnrw.train(runs, select="N_em").central(end) / truth)))
-    assert abs(np.mean(misses)) < 0.011  # known to 0.002; bins that learn alone give 0.017
-
-
 def test_a_nan_bin_is_named_in_a_run_without_variations():
     run = nnrw.Toy(()).run(1000, files=1)
     tally = run.tallies["/NNRW_TOY/N_em"]

@@ -2,7 +2,7 @@
 
 python -m benchmarks.fit.noisy_models [--experiments 200] [--sherpa FOLDER] [--hadrons RUN DATA]
 
-`--sherpa` keeps 4 million events in FOLDER, which take 15 CPU minutes to make. `--hadrons` takes a
+`--sherpa` keeps 4 million events in FOLDER, which take 30 CPU minutes to make. `--hadrons` takes a
 run of many jobs and a plain run, and trains on eight jobs at a time, and on single jobs.
 """
 
@@ -56,7 +56,10 @@ def report(name: str, found: np.ndarray) -> None:
 def toy_inputs(seed: int) -> dict[str, Callable[[], list[Run]]]:
     def separate(files: int) -> list[Run]:
         toys = enumerate(nnrw.Toy((), alphas) for alphas in TOY_POINTS)
-        return [toy.run(TOY_EVENTS, 100 * seed + number, files, 1) for number, toy in toys]
+        return [
+            toy.run(TOY_EVENTS, 10**7 * files + 10 * seed + number, files, 1)
+            for number, toy in toys
+        ]
 
     signed = nnrw.Toy(weights=EventWeights(widening=1.5, negative_share=0.1))
     return {
@@ -66,6 +69,7 @@ def toy_inputs(seed: int) -> dict[str, Callable[[], list[Run]]]:
             signed.run(TOY_EVENTS, seed + 2 * 10**5, 20, 1)
         ],
         "separate runs, one file each": lambda: separate(1),
+        "separate runs, 8 jobs each": lambda: separate(8),
     }
 
 
@@ -119,7 +123,11 @@ def sherpa(folder: Path, experiments: int) -> None:
     print(f"Sherpa thrust: mean and width at {SHERPA_TRUTHS}")
     for name, files in ("one file", 1), ("16 jobs", 16):
         runs = (weighted.run(part, experiments, files) for part in range(experiments))
-        report(f"weights, {name}", pulls(map(nnrw.train, runs), truths))
+        report(f"weights, {name}", found := pulls(map(nnrw.train, runs), truths))
+    # The whole sample and the plain runs have their own noise, which is in every pull.
+    whole = pulls([nnrw.train(weighted.run(files=32))], truths)[0]
+    common = whole[:, 0] * whole[:, 1] / np.median(found[..., 1], axis=0)
+    print("| All those events as one model, in the same unit |", *(f"{c:+.2f} |" for c in common))
     weighted.weights = weighted.weights[:, :1]
     weighted.couplings = dataclasses.replace(weighted.couplings, variations={})
     size = 500_000 // experiments

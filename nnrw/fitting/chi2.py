@@ -11,6 +11,7 @@ from nnrw.errors import NnrwError
 from nnrw.fitting.comparison import Comparison, Prediction, Terms
 from nnrw.fitting.covariance import Block, Covariance
 from nnrw.fitting.model_noise import Sampling
+from nnrw.fitting.separate_runs import Unsmoothed
 from nnrw.model import Model
 
 UNPHYSICAL = 1e30
@@ -31,6 +32,7 @@ class Problem:
         correlated: Sequence[str],
     ) -> None:
         self.model, self.sampling, self.comparisons = model, sampling, comparisons
+        self.predictor = model if model.run_ratios is None else Unsmoothed(model, model.run_ratios)
         self.correlated = {name: column for column, name in enumerate(correlated)}
         self.index = np.concatenate([one.index for one in comparisons])
         self.bins = _slices([len(one.index) for one in comparisons])
@@ -49,7 +51,7 @@ class Problem:
     def central(self, alphas: ArrayLike, scale: ArrayLike) -> Array:
         """Return the compared bins at one point or a list of them, and NaN at unphysical ones."""
         try:
-            values = self.model.central(alphas, scale, extrapolate=True)[..., self.index]
+            values = self.predictor.central(alphas, scale, extrapolate=True)[..., self.index]
         except NnrwError:
             if np.ndim(alphas) == np.ndim(scale) == 0:
                 return np.full(len(self.index), np.nan)
@@ -68,10 +70,13 @@ class Chi2:
 
     def __init__(self, problem: Problem, *point: float) -> None:
         self.problem, self.point = problem, point
-        self.bands = bands = problem.model.predict(*point, extrapolate=True)
+        self.bands = bands = problem.predictor.predict(point[0], point[1], extrapolate=True)
         problem.evaluations += 1
         ratio_draws = problem.sampling.ratio_draws(bands) * bands.bins.nominal[:, None]
-        whole = bands.value, bands.stats, ratio_draws, problem.sampling.nominal_draws(bands)
+        nominal_draws, chance = problem.sampling.nominal_draws(bands), np.ones(len(bands.bins))
+        if isinstance(problem.predictor, Unsmoothed):
+            chance = problem.predictor.chance(point[0], point[1])
+        whole = bands.value, bands.stats, ratio_draws, nominal_draws, chance
         self.prediction = Prediction(*(array[problem.index] for array in whole))
         self.predictions = [
             Prediction(*(array[bins] for array in self.prediction)) for bins in problem.bins

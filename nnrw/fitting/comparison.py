@@ -23,6 +23,8 @@ class Prediction(NamedTuple):
     ratio_draws: Array
     """In the value."""
     nominal_draws: Array
+    chance: Array
+    """The draws' variance over what it would be without chance correlations between runs."""
 
 
 class Terms(NamedTuple):
@@ -56,7 +58,7 @@ class Comparison:
         self.data, self.path, self.volumes = data, data.observable.path, data.volumes
         self.index = model.bins.slices[self.path].start + data.bins
         own = model.bins.of(self.path)
-        self._on_the_fly = sampling.on_the_fly
+        self._separate_runs = sampling.separate_runs
         self._area_weights = area_weights(own, sampling.events)[data.bins]
         self.counted = is_counted(own)
         self.nominal, self._stats = own.nominal[data.bins], own.stats[data.bins]
@@ -167,9 +169,9 @@ class Comparison:
         )
 
     def _own_variance(self, prediction: Prediction) -> Array:
-        # Separate runs share their denominator with the nominal, whose noise then partly cancels.
-        if not self._on_the_fly and prediction.nominal_draws.any():
-            return self.variance_of(prediction.ratio_draws + prediction.nominal_draws, prediction)
+        if self._separate_runs and prediction.nominal_draws.any():
+            draws = prediction.ratio_draws + prediction.nominal_draws
+            return self.variance_of(draws, prediction) / prediction.chance
         return prediction.stats**2 + self.variance_of(prediction.ratio_draws, prediction)
 
     def variance_of(self, draws: Array, prediction: Prediction) -> Array:

@@ -12,8 +12,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from nnrw.arrays import Array
+from nnrw.bands import Bands
 from nnrw.fitting.chi2 import Chi2, gain_of
 from nnrw.fitting.comparison import Comparison, Terms
+from nnrw.fitting.separate_runs import Unsmoothed
 
 Limits = tuple[float, float]
 
@@ -35,19 +37,28 @@ class Estimator:
         self.ranges = (high - low)[self.free]
         steps = STEP * np.where(chi2.point < (low + high) / 2, high - low, low - high)
         points = chi2.point + np.diag(steps)[self.free]
-        moved = problem.model.predict(*points.T, extrapolate=True)
+        moved = problem.predictor.predict(points[:, 0], points[:, 1], extrapolate=True)
         problem.evaluations += len(points)
 
         def derivative(there: Array, here: Array) -> Array:
             """Return (compared bins, ..., free parameters)."""
             return np.moveaxis((there - here)[:, problem.index], 0, -1) / steps[self.free]
 
-        draws = problem.sampling.ratio_draws(chi2.bands)
-        self._ratio, self._draws = chi2.bands.ratio[problem.index], draws[problem.index]
-        self._ratio_slopes = derivative(moved.ratio, chi2.bands.ratio)
-        self._draw_slopes = derivative(problem.sampling.ratio_draws(moved), draws)
+        def with_draws(bands: Bands) -> Array:
+            """Return (..., bins, 1 + replicas): the central ratio, then with each draw."""
+            ratio = bands.ratio[..., None]
+            return np.concatenate([ratio, ratio + problem.sampling.ratio_draws(bands)], axis=-1)
+
         self.slopes = derivative(moved.value, chi2.bands.value)
         """(compared bins, free parameters)."""
+        if isinstance(problem.predictor, Unsmoothed) and len(self.free) == 1:
+            # Near the edge, a cubic's slope is too noisy to be an instrument.
+            mean, slope = map(with_draws, problem.predictor.trend(self.free[0]))
+            self._ratios, self._ratio_slopes = mean[problem.index], slope[problem.index, :, None]
+        else:
+            here = with_draws(chi2.bands)
+            self._ratios = here[problem.index]
+            self._ratio_slopes = derivative(with_draws(moved), here)
 
     def directions(self) -> Array:
         """Return (free parameters, directions): the best known one, and others that are known."""
@@ -64,8 +75,9 @@ class Estimator:
         design = chi2.response(self.slopes @ directions)
         gain = gain_of(weights, design)
         step = gain.T @ chi2.residual
-        if problem.sampling.on_the_fly:
-            noise = chi2.response(chi2.prediction.ratio_draws)
+        if problem.sampling.linear:
+            nominal_draws = chi2.prediction.nominal_draws * problem.sampling.separate_runs
+            noise = chi2.response(chi2.prediction.ratio_draws + nominal_draws)
             solved = covariance.solve(noise)
             correlation = np.einsum("brd,br->d", instruments[:, 1:] - instruments[:, :1], solved)
             # A prediction that is fitted as data must give back its own parameters.
@@ -76,13 +88,11 @@ class Estimator:
 
     def _instruments(self) -> Array:
         """Return (bins, 1 + replicas, free parameters): the central one, then with each draw."""
-        ratios = self._ratio[:, None] + np.pad(self._draws, [(0, 0), (1, 0)])
-        slopes = self._ratio_slopes[:, None] + np.pad(self._draw_slopes, [(0, 0), (1, 0), (0, 0)])
         problem = self.chi2.problem
         parts = zip(problem.comparisons, self.chi2.terms, problem.bins, strict=True)
         return np.concatenate(
             [
-                _instrument(one, terms, ratios[bins, :, None], slopes[bins])
+                _instrument(one, terms, self._ratios[bins, :, None], self._ratio_slopes[bins])
                 for one, terms, bins in parts
             ]
         )

@@ -19,11 +19,9 @@ class Sampling:
     plain_counts: frozenset[str]
     """The histograms whose area says only how many events that run had."""
     separate_runs: bool
-    on_the_fly: bool
-    """Whether ratios come from weights alone, and so their noise is in the prediction unfiltered.
-
-    With separate runs the network has weighed the noise against its prior already.
-    """
+    """Whether ratios have a denominator of other events, whose noise the nominal's cancels."""
+    linear: bool
+    """Whether the fit's prediction is linear in the noise, and no prior has smoothed that."""
     jackknifed: bool
     """Whether the replicas hold the correlations between all bins."""
     degrees_of_freedom: float
@@ -42,7 +40,7 @@ class Sampling:
             runs[0].get("events"),
             frozenset(model.provenance.get("grow_with_events", ())),
             len(runs) > 1,
-            default and len(runs) == 1,
+            default and (len(runs) == 1 or model.run_ratios is not None),
             jackknifed,
             min(freedom, jobs - 1) if jackknifed and len(runs) == 1 else freedom,
             student_factor(jobs) if jackknifed and default else 1.0,

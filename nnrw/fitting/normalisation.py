@@ -54,10 +54,9 @@ class Normalisation:
         else:
             has_all_bins = len(weights) == np.isfinite(bins.nominal).sum()
             has_flow = 1 - data_area / total > min(ROUNDING, rest / 4)
-            # Bins that separate runs were smoothed in one by one don't keep the flow's share.
-            guess = sampling.separate_runs or not (
-                has_all_bins and has_flow and area / 2 < data_area < 2 * area
-            )
+            alike = has_all_bins and has_flow and area / 2 < data_area < 2 * area
+            # Bins that were smoothed one by one don't keep the flow's share.
+            guess = not alike or (sampling.separate_runs and not sampling.linear)
         if guess if shape_only is None else shape_only:
             return cls(weights * data.chosen, area, True)
         return cls(weights, total, False) if total else None

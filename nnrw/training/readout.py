@@ -32,6 +32,7 @@ class Readout:
         self,
         units: Array,
         priors: Array,
+        odds: Array,
         noise_shape: Array,
         replicas: int,
         seed: int,
@@ -47,7 +48,7 @@ class Readout:
         # In this basis the prior's covariance is 1 and the noise's is diagonal.
         self.basis = identity.new_empty(len(priors), count, count)
         self.noise = identity.new_zeros(len(priors), count)
-        self.prior_cost = identity.new_zeros(len(priors))
+        self.prior_cost = -2 * self._tensor(odds).log()
         mean_kernel, together = torch.zeros_like(identity), max(1, KERNEL_VALUES // units.size)
         for first in range(0, len(priors), together):
             some = slice(first, first + together)
@@ -74,16 +75,15 @@ class Readout:
     def _tensor(self, array: Array) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=self.device)
 
-    def fit(self, targets: Array, smearing: Array, noise_size: Array, odds: Array) -> Array:
+    def fit(self, targets: Array, smearing: Array, noise_size: Array) -> Array:
         """Return the weights (units, 1 + replicas, bins): the posterior mean, then each replica.
 
         `targets` is (bins, K) and `smearing` (bins, K, replicas). A bin's independent noise is its
-        `noise_size` times the shape. `odds` is (priors, bins).
+        `noise_size` times the shape.
         """
         y, size = self._tensor(targets), self._tensor(noise_size)
         rotated = y @ self.basis.mT  # (priors, bins, K)
-        amplitude, trust, cost = self._evidence(rotated, size[:, None] * self.noise[:, None])
-        posterior = torch.softmax(self._tensor(odds).log() - cost / 2, dim=0)
+        amplitude, trust, posterior = self._evidence(rotated, size[:, None] * self.noise[:, None])
         central = self._weights(rotated * trust * posterior[..., None], slice(None)).sum(0)
 
         quantiles = self.quantiles.expand(len(y), -1).contiguous()
@@ -104,7 +104,7 @@ class Readout:
         return modes @ self.basis[prior] @ self.units * self.priors[prior, None] ** 2
 
     def _evidence(self, rotated: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return per prior and bin: the amplitude, the signal's share of each mode, -2 log L."""
+        """Return per prior and bin: the amplitude, the signal's share of each mode, the weight."""
         squares = rotated**2
         power = torch.ones_like(squares[..., :1])
         for _ in range(AMPLITUDE_STEPS if self.noisy else 1):
@@ -114,7 +114,7 @@ class Readout:
         variance = power + noise
         cost = (squares / variance + variance.log()).sum(-1) + self.prior_cost[:, None]
         cost += PRIOR_POINTS * (1 / power + power.log())[..., 0]
-        return power[..., 0].sqrt(), power / variance, cost
+        return power[..., 0].sqrt(), power / variance, torch.softmax(-cost / 2, dim=0)
 
     def _starts(self, fitted: Tensor) -> Tensor:
         """Draw standard normal weights (bins, replicas, units), alike for bins that respond alike.
