@@ -73,7 +73,8 @@ class Chi2:
         self.bands = bands = problem.predictor.predict(point[0], point[1], extrapolate=True)
         problem.evaluations += 1
         ratio_draws = problem.sampling.ratio_draws(bands) * bands.bins.nominal[:, None]
-        nominal_draws, chance = problem.sampling.nominal_draws(bands), np.ones(len(bands.bins))
+        nominal_draws = problem.sampling.nominal_draws(bands)
+        chance: Array = np.ones(len(bands.bins))
         if isinstance(problem.predictor, Unsmoothed):
             chance = problem.predictor.chance(point[0], point[1])
         whole = bands.value, bands.stats, ratio_draws, nominal_draws, chance
