@@ -39,7 +39,7 @@ test: env
 	$(BIN)/python -m pytest -n auto
 
 test-bare: env
-	$(BIN)/python tools/test_bare.py -n auto
+	$(BIN)/python tools/test_bare.py $(PYTHON) -n auto
 
 check: env
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python
   - pip
   - sherpa=2.2.16
   - rivet=4.1

@@ -1,7 +1,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python<3.14  # Sherpa 3's wheel has no newer build
   - pip
   - rivet=4.1
   - yoda=2.1
