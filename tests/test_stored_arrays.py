@@ -7,18 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from nnrw import Toy, train
 from nnrw.files.model_file import write_model_file
 from nnrw.model import Model
 
 STORED = Path(__file__).parent / "stored" / "format1"
 MAY_BE_NAN = {"stats", "entries", "noise"}
 SIGNED = ("nominal", "entries", "noise", "frequencies", "phases", "centres", "weights", "biases")
+SIGNED += ("run_ratios",)
 
 
-def contents(recipe):
-    with zipfile.ZipFile(STORED / f"{recipe}.nnrw") as archive:
+def contents(recipe, folder=STORED):
+    with zipfile.ZipFile(folder / f"{recipe}.nnrw") as archive:
         header = json.loads(archive.read("header.json"))
-    with np.load(STORED / f"{recipe}.nnrw") as file:
+    with np.load(folder / f"{recipe}.nnrw") as file:
         return header, {name: file[name] for name in file if name != "header.json"}
 
 
@@ -63,6 +65,16 @@ def test_the_arrays_must_fit_the_header(recipe):
     for observables in header["observables"][:-1], header["observables"] * 2:
         with pytest.raises(ValueError, match="'nominal' has the shape"):
             Model.from_stored({**header, "observables": observables}, arrays)
+
+
+def test_the_ratios_of_separate_runs_are_checked(tmp_path):
+    runs = [Toy((), alphas).run(1000, seed) for seed, alphas in enumerate([0.118, 0.11, 0.124])]
+    train(runs).save(tmp_path / "separate.nnrw")
+    header, arrays = contents("separate", tmp_path)
+    assert Model.from_stored(header, arrays).run_ratios.shape == (2, 21, 16)
+    for changed in mutations("run_ratios", arrays["run_ratios"]):
+        with pytest.raises(ValueError, match="'run_ratios'"):
+            Model.from_stored(header, {**arrays, "run_ratios": changed})
 
 
 def test_a_model_that_would_give_no_band_is_refused(cli, tmp_path):

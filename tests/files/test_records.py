@@ -17,6 +17,7 @@ from nnrw.files.yoda_io.file import YodaFile
 from nnrw.files.yoda_io.record import read_record, with_record
 from nnrw.job_records import JobRecord
 from nnrw.run_setup import RunSetup, SetupLedger
+from nnrw.sherpa.installation import tool_environment
 from nnrw.training_set import combine_runs
 
 pytestmark = pytest.mark.yoda
@@ -123,7 +124,8 @@ def test_rivet_merge_keeps_a_record_whatever_its_text(run):
     for job in JOB, OTHER:
         rewrite(run / job, JobRecord.of(couplings, job))
     whole = nnrw.read_run(run)
-    subprocess.run(["rivet-merge", "-e", JOB, OTHER, "-o", "all.yoda"], cwd=run, check=True)
+    command = ["rivet-merge", "-e", JOB, OTHER, "-o", "all.yoda"]
+    subprocess.run(command, cwd=run, env=tool_environment(), check=True)
     assert read_record(YodaFile(run / "all.yoda")).setup.settings == setup.settings
     (run / OTHER).unlink()
     with pytest.raises(NnrwError, match="same seed"):

@@ -52,7 +52,8 @@ def test_the_sdist_can_build_the_environment_and_holds_none(dist):
     with tarfile.open(*dist.glob("*.tar.gz")) as sdist:
         tops = {Path(name).parts[1] for name in sdist.getnames()}
     assert {"Makefile", "environment.yml", "tools", "tests"} <= tops
-    assert {top for top in tops if top.startswith(".")} <= {".ci", ".dockerignore", ".gitignore"}
+    hidden = {top for top in tops if top.startswith(".")}
+    assert hidden <= {".ci", ".dockerignore", ".gitignore", ".python-version"}
 
 
 @pytest.mark.yoda
