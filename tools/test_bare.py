@@ -29,7 +29,13 @@ print("Python", sys.version)
 
 def main(folder: Path, interpreter: str, *options: str) -> None:
     python = folder / "venv" / "bin" / "python"
-    environment = {**os.environ, "PATH": f"{python.parent}:{os.defpath}", "PYTHONPATH": ""}
+    environment = {
+        **os.environ,
+        "PATH": f"{python.parent}:{os.defpath}",
+        "PYTHONPATH": "",
+        "PYTHONDONTWRITEBYTECODE": "",  # or each process compiles torch again
+        "OMP_NUM_THREADS": "1",  # the tests already run on every core
+    }
 
     def run(*command: object) -> None:
         subprocess.run(list(map(str, command)), cwd=folder, env=environment, check=True)

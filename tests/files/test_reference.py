@@ -81,6 +81,7 @@ def test_thrust_finds_aleph():
     assert np.dot(data.value, data.observable.binning.volumes) == pytest.approx(1, abs=1e-4)
 
 
+@pytest.mark.rivet
 @pytest.mark.parametrize(
     ("stored", "conditions"),
     [

@@ -122,6 +122,7 @@ def test_energy_and_level_must_agree_where_both_are_known(toy_model, tmp_path):
     assert "data: unknown energy, unknown level" in str(quick_fit(model, with_setup(run)))
 
 
+@pytest.mark.rivet
 def test_a_rivet_3_name_finds_the_rivet_4_one(toy_run):
     old, new = "/ALEPH_2004_S5765862/h", "/ALEPH_2004_I636645/h"
     data = Toy((), 0.114).run(20_000, seed=4)
