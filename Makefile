@@ -36,7 +36,7 @@ demo: env
 	$(BIN)/nnrw demo -o demo
 
 test: env
-	$(BIN)/python -m pytest -n auto
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto
 
 test-bare: env
 	$(BIN)/python tools/test_bare.py $(PYTHON) -n auto
