@@ -19,8 +19,8 @@ from nnrw.fitting.separate_runs import Unsmoothed
 
 Limits = tuple[float, float]
 
-STEP = 3e-3
-"""Of a parameter's range, for differences: far above the replicas' single precision."""
+STEPS = 3e-3, 5e-2
+"""The least and the most, as shares of a parameter's range, to each side of a difference."""
 DETERMINED = 0.1
 """A direction with a larger error, as a share of the ranges, is too curved for a linear step."""
 SHARED_NOISE = 0.05
@@ -30,35 +30,42 @@ SHARED_NOISE = 0.05
 class Estimator:
     """The estimating equation at the point of `chi2`. A parameter with equal limits is fixed."""
 
-    def __init__(self, chi2: Chi2, limits: Sequence[Limits]) -> None:
+    def __init__(self, chi2: Chi2, limits: Sequence[Limits], steps: Array | None = None) -> None:
+        """Slopes are taken over `steps` to each side, one for each free parameter."""
         self.chi2, problem = chi2, chi2.problem
         low, high = np.transpose(limits)
         self.free = np.flatnonzero(low < high)
         self.ranges = (high - low)[self.free]
-        steps = STEP * np.where(chi2.point < (low + high) / 2, high - low, low - high)
-        points = chi2.point + np.diag(steps)[self.free]
+        steps = STEPS[0] * self.ranges if steps is None else steps
+        moves = steps[:, None] * np.eye(len(low))[self.free]
+        points = (chi2.point + np.vstack([moves, -moves])).clip(low, high)
         moved = problem.predictor.predict(points[:, 0], points[:, 1], extrapolate=True)
         problem.evaluations += len(points)
+        spans = np.subtract(*np.split(points, 2)).sum(axis=1)
 
-        def derivative(there: Array, here: Array) -> Array:
+        def derivative(there: Array) -> Array:
             """Return (compared bins, ..., free parameters)."""
-            return np.moveaxis((there - here)[:, problem.index], 0, -1) / steps[self.free]
+            return np.moveaxis(np.subtract(*np.split(there, 2))[:, problem.index], 0, -1) / spans
 
         def with_draws(bands: Bands) -> Array:
             """Return (..., bins, 1 + replicas): the central ratio, then with each draw."""
             ratio = bands.ratio[..., None]
             return np.concatenate([ratio, ratio + problem.sampling.ratio_draws(bands)], axis=-1)
 
-        self.slopes = derivative(moved.value, chi2.bands.value)
+        self.slopes = derivative(moved.value)
         """(compared bins, free parameters)."""
         if isinstance(problem.predictor, Unsmoothed) and len(self.free) == 1:
             # Near the edge, a cubic's slope is too noisy to be an instrument.
             mean, slope = map(with_draws, problem.predictor.trend(self.free[0]))
             self._ratios, self._ratio_slopes = mean[problem.index], slope[problem.index, :, None]
         else:
-            here = with_draws(chi2.bands)
-            self._ratios = here[problem.index]
-            self._ratio_slopes = derivative(with_draws(moved), here)
+            self._ratios = with_draws(chi2.bands)[problem.index]
+            self._ratio_slopes = derivative(with_draws(moved))
+
+    def error_steps(self) -> Array:
+        """Return steps of about one error, over which a kink in the coupling averages out."""
+        precision = self.chi2.curvature(self.slopes * self.ranges).diagonal()
+        return self.ranges * precision.clip(STEPS[1] ** -2, STEPS[0] ** -2) ** -0.5
 
     def directions(self) -> Array:
         """Return (free parameters, directions): the best known one, and others that are known."""

@@ -162,7 +162,8 @@ def _estimates(
         known = [side for side in sides if np.isfinite(side)] or [curvature[number]]
         # A limit on one parameter cuts short the other's interval too.
         size = max(known) if np.isnan(intervals).any() else np.mean(known)
-        stretch = max(size, reach[number]) / curvature[number]
+        # A kink in the coupling can put a cusp in the chi2, which makes no estimate more precise.
+        stretch = max(size / curvature[number], reach[number] / curvature[number], 1)
         errors = {key: float(stretch * np.sqrt(part[number])) for key, part in variances.items()}
         value, error = best.point[number], float(np.linalg.norm(list(errors.values())))
         low, high = model.queries.coverage.trained[name]

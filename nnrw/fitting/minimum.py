@@ -35,8 +35,7 @@ class Minimum:
     def intervals(self) -> list[tuple[float, float]]:
         """Return each free parameter's distances down and up to a profiled chi2 higher by 1.
 
-        Unlike a second derivative, they are not misled by the coupling's kinks. A side is NaN
-        where the chi2 does not rise that much within the limits.
+        A side is NaN where the chi2 does not rise that much within the limits.
         """
         minuit, sides = self.minuit, []
         for name in minuit.parameters[: minuit.nfit]:
@@ -111,19 +110,25 @@ class Solution(NamedTuple):
 
 def unbiased(start: Minimum, *limits: Limits) -> Solution:
     """Go from a minimum of the chi2 to where the estimating equation holds."""
-    estimator = Estimator(start.chi2, limits)
+    steps = Estimator(start.chi2, limits).error_steps()
+    estimator = Estimator(start.chi2, limits, steps)
     directions, (low, high) = estimator.directions(), np.transpose(limits)
+    relaxation, previous = 1.0, np.zeros(len(steps))
     for _ in range(ROUNDS):
         chi2, slopes = estimator.chi2, estimator.slopes
         step, gain = estimator.solve(directions)
-        point = np.array(chi2.point)
-        reach = MAX_STEP * estimator.ranges
-        point[estimator.free] += np.clip(directions @ step, -reach, reach)
+        step, metric, reach = directions @ step, chi2.curvature(slopes), MAX_STEP * estimator.ranges
+        step = step.clip(-reach, reach)
+        if previous @ metric @ step < 0:  # it overshot, so go back as Aitken's method does
+            change = previous - step
+            relaxation *= (previous @ metric @ change) / (change @ metric @ change)
+        point, previous = np.array(chi2.point), step
+        point[estimator.free] += relaxation * step
         inside = point.clip(low, high)
         moved = (inside - chi2.point)[estimator.free]
-        if settled := bool(moved @ chi2.curvature(slopes) @ moved < SETTLED):
+        if settled := bool(moved @ metric @ moved < SETTLED):
             break
-        estimator = Estimator(Chi2(chi2.problem, *inside.tolist()), limits)
+        estimator = Estimator(Chi2(chi2.problem, *inside.tolist()), limits, steps)
     # The other directions keep what the chi2 made of them.
     plain = chi2.gain(slopes)
     gain = plain + (gain - plain @ (chi2.response(slopes).T @ gain)) @ directions.T

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 
-from nnrw import NnrwError, Toy, train
+from nnrw import Bands, Model, NnrwError, Toy, train
 from nnrw.files.yoda_io.reference import Measurement
 from nnrw.fitting import fit
 from nnrw.observables import Binning, Observable
@@ -207,3 +207,22 @@ def test_real_sherpa(samples):
     assert any("another minimum" in warning for warning in free.warnings)
     with pytest.raises(NnrwError, match="above 5 GeV"):
         fit(train(runs / "weights_default_cutoff"), runs / "rerun_a0.112")
+
+
+def test_a_minimum_on_a_kink_is_found_and_no_more_precise(toy_model, monkeypatch):
+    """Bins that change their slope at the best coupling, against the residuals, make a cusp."""
+    data, kink = exact(toy_model, sys=0.1), np.resize([1.0, -1.0], 16)
+    data = changed(data, value=data[T_LEAD].value * (1 - 0.1 * kink[:8]))
+    smooth = quick_fit(toy_model, data, absolute="t_lead").alphas_mz
+    predict = Model.predict
+
+    def kinked(model, alphas, scale, **options):
+        bands, distance = predict(model, alphas, scale, **options), np.abs(alphas - smooth.value)
+        return Bands(bands.bins, bands.ratios * (1 + 15 * distance[..., None, None] * kink))
+
+    monkeypatch.setattr(Model, "predict", kinked)
+    monkeypatch.setattr(Model, "central", lambda *point, **options: kinked(*point, **options).value)
+    result = quick_fit(toy_model, data, absolute="t_lead")
+    assert not result.warnings
+    assert result.alphas_mz.value == pytest.approx(smooth.value, abs=0.2 * smooth.error)
+    assert result.alphas_mz.error == pytest.approx(smooth.error, rel=0.1)
