@@ -46,7 +46,7 @@ class Coverage:
         self.limits: dict[str, tuple[float, float]] = {}
         """The range in which it is accepted."""
         self._ranges = []
-        free_form = any(variation.alphas_mz is None for variation in couplings.variations.values())
+        self._free_form = any(one.alphas_mz is None for one in couplings.variations.values())
         for name in LABELS:
             values = [getattr(point, name) for point in (couplings, *couplings.variations.values())]
             lowest, highest = min(filter(None, values)), max(filter(None, values))
@@ -55,7 +55,7 @@ class Coverage:
                 factor = (highest / lowest) ** PARAMETER_MARGIN
                 self.trained[name] = lowest, highest
                 self.limits[name] = lowest / factor, highest * factor
-            elif not free_form:  # the other parameter's curves look alike, but mislead
+            elif not self._free_form:  # the other parameter's curves look alike, but mislead
                 self.limits[name] = lowest, highest
         self._log_ranges = np.log(self._ranges).T
         self._log_limits = np.log([self.limits.get(name, (1e-99, 1e99)) for name in LABELS]).T
@@ -117,12 +117,23 @@ class Coverage:
         return "is far outside the curves that the model was trained on" if far else None
 
     def _point_past_limits(self, family: CurveFamily, log_q: Array) -> Array | None:
-        to_training = np.sqrt(((self._log_q - log_q) ** 2 @ self._weights).min())
-        gap = min(to_training, family.nearest(log_q, self._log_limits).distance) - SAME_CURVE
+        to_limits = family.nearest(log_q, self._log_limits).distance
+        gap = min(self._to_training(log_q), to_limits) - SAME_CURVE
         if gap < 0:
             return None
         distance, point = family.nearest(log_q, self._log_limits, inside=False)
         return point if gap > min(LIKENESS * distance, self._max_novelty) else None
+
+    def _to_training(self, log_q: Array) -> float:
+        """Return the distance to the training curves, or to their convex hull if some are free."""
+        offsets = (self._log_q - log_q) * np.sqrt(self._weights)
+        if not self._free_form:
+            return float(np.linalg.norm(offsets, axis=1).min())
+        from scipy.optimize import nnls  # slow to import, and only doubtful curves get here
+
+        # The last row holds the sum of the shares at 1.
+        system = np.vstack([offsets.T, np.ones(len(offsets))])
+        return float(nnls(system, np.eye(len(system))[-1])[1])
 
     def _cause(self, name: str) -> str:
         if name in self.trained:

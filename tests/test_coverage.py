@@ -71,17 +71,21 @@ def test_a_batch_is_judged_point_by_point():
         queries.curves(q_acc=curves)
 
 
-def test_the_designed_set_covers_what_it_was_designed_for():
-    run = couplings_of(CSS, DESIGNED)
+@pytest.mark.parametrize("running", ["css", "css2"])
+def test_the_designed_set_covers_what_it_was_designed_for(running):
+    shower = dataclasses.replace(CSS, running=running)
+    run = couplings_of(shower, DESIGNED)
     t = 0.43 * MU2  # after the CMW factor
     nominal = Curve().alphas(run, t)
     free = {str(curve): Variation(curve.alphas(run, t) / nominal) for curve in DESIGN.curves}
     run = dataclasses.replace(run, variations={**run.variations, **free})
     others = [
-        coupling(dataclasses.replace(CSS, **change), MU2, 0.118) / run.coupling
+        coupling(dataclasses.replace(shower, **change), MU2, 0.118) / run.coupling
         for change in ({"loops": 1}, {"loops": 3}, {"cmw": False})
     ]
     assert accepts(Queries(run), q_acc=np.vstack([run.q_acc, *others, (MU2 / 100) ** -0.01]))
+    for point in (0.118, 6.0), (0.118, 54.0), (0.098, 1.0), (0.145, 1.0):
+        assert not accepts(Queries(run), q_acc=Curves(run).q_acc(*point))
 
 
 @pytest.mark.parametrize("points", [ALPHAS + SCALES, DESIGNED])
