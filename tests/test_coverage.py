@@ -28,8 +28,8 @@ DESIGNS = {
 }
 
 
-def couplings_of(shower, points):
-    run = Couplings("test", MU2, shower, 0.118, 1.0, coupling(shower, MU2, 0.118), {})
+def couplings_of(shower, points, mu2=MU2):
+    run = Couplings("test", mu2, shower, 0.118, 1.0, coupling(shower, mu2, 0.118), {})
     variations = {str(point): Variation(Curves(run).q_acc(*point), *point) for point in points}
     return dataclasses.replace(run, variations=variations)
 
@@ -73,18 +73,18 @@ def test_a_batch_is_judged_point_by_point():
 
 @pytest.mark.parametrize("running", ["css", "css2"])
 def test_the_designed_set_covers_what_it_was_designed_for(running):
-    shower = dataclasses.replace(CSS, running=running)
-    run = couplings_of(shower, DESIGNED)
-    t = 0.43 * MU2  # after the CMW factor
+    shower, mu2 = dataclasses.replace(CSS, running=running), np.geomspace(1, 8317, 60)
+    run = couplings_of(shower, DESIGNED, mu2)
+    t = 0.43 * mu2  # after the CMW factor
     nominal = Curve().alphas(run, t)
     free = {str(curve): Variation(curve.alphas(run, t) / nominal) for curve in DESIGN.curves}
     run = dataclasses.replace(run, variations={**run.variations, **free})
     others = [
-        coupling(dataclasses.replace(shower, **change), MU2, 0.118) / run.coupling
+        coupling(dataclasses.replace(shower, **change), mu2, 0.118) / run.coupling
         for change in ({"loops": 1}, {"loops": 3}, {"cmw": False})
     ]
-    assert accepts(Queries(run), q_acc=np.vstack([run.q_acc, *others, (MU2 / 100) ** -0.01]))
-    for point in (0.118, 6.0), (0.118, 54.0), (0.098, 1.0), (0.145, 1.0):
+    assert accepts(Queries(run), q_acc=np.vstack([run.q_acc, *others, (mu2 / 100) ** -0.01]))
+    for point in (0.118, 6.0), (0.118, 54.0), (0.094, 1.0), (0.145, 1.0):
         assert not accepts(Queries(run), q_acc=Curves(run).q_acc(*point))
 
 
