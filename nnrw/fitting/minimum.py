@@ -113,7 +113,7 @@ def unbiased(start: Minimum, *limits: Limits) -> Solution:
     steps = Estimator(start.chi2, limits).error_steps()
     estimator = Estimator(start.chi2, limits, steps)
     directions, (low, high) = estimator.directions(), np.transpose(limits)
-    relaxation, previous = 1.0, np.zeros(len(steps))
+    relaxation, previous = 1.0, 0 * steps
     for _ in range(ROUNDS):
         chi2, slopes = estimator.chi2, estimator.slopes
         step, gain = estimator.solve(directions)
@@ -121,7 +121,7 @@ def unbiased(start: Minimum, *limits: Limits) -> Solution:
         step = step.clip(-reach, reach)
         if previous @ metric @ step < 0:  # it overshot, so go back as Aitken's method does
             change = previous - step
-            relaxation *= (previous @ metric @ change) / (change @ metric @ change)
+            relaxation *= float(previous @ metric @ change / (change @ metric @ change))
         point, previous = np.array(chi2.point), step
         point[estimator.free] += relaxation * step
         inside = point.clip(low, high)

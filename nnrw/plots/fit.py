@@ -64,7 +64,7 @@ def _surface(fit: Fit) -> tuple[Array, Array, Array]:
         np.clip(centres + a.error * offsets, *limits), scales[:, None]
     )
     rise = fit.function(alphas.ravel(), scale.ravel()).reshape(alphas.shape) - fit.chi2
-    return alphas, scale, rise - min(rise.min(), 0)  # a cusp may lie just below the estimate
+    return alphas, scale, rise - rise.min(initial=0)  # a cusp may lie just below the estimate
 
 
 def _headline(fit: Fit) -> str:
