@@ -11,7 +11,7 @@ import numpy as np
 
 import nnrw
 from benchmarks.peers import apprentice_fits, parameters
-from nnrw.trainer import read_ratios, train_on
+from nnrw.training.trainer import read_ratios, train_on
 
 MIN_ENTRIES = 1000
 

@@ -10,11 +10,11 @@ import numpy as np
 from nnrw_toy import paper
 from nnrw_toy.start import EventWeights
 
-from nnrw.files.run_folder import job_files, read_run
-from nnrw.ratios import Ratios
-from nnrw.runs import Run
-from nnrw.toy_runs import Toy
-from nnrw.trainer import train_on
+from nnrw.ratios.ratios import Ratios
+from nnrw.runs.run import Run
+from nnrw.runs.run_folder import job_files, read_run
+from nnrw.toy.toy import Toy
+from nnrw.training.trainer import train_on
 
 WEIGHTED = EventWeights(widening=1.5, negative_share=0.1)
 

@@ -14,15 +14,15 @@ from nnrw_toy import paper
 from nnrw_toy.generate import generate
 from nnrw_toy.start import UNWEIGHTED, EventWeights
 
-from nnrw.errors import NnrwError
-from nnrw.files.run_folder import job_files
-from nnrw.files.yoda_io.file import YodaFile
-from nnrw.files.yoda_io.job import read_job
-from nnrw.job_checks import JobLedger
-from nnrw.jobs import Count, Job, Sums
-from nnrw.mean_weights import TOLERANCE, check_mean_weights
-from nnrw.observables import Binning, Observable
-from nnrw.toy_runs import Toy
+from nnrw.base.errors import NnrwError
+from nnrw.histograms.jobs import Count, Job, Sums
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.histograms.yoda_io.file import YodaFile
+from nnrw.histograms.yoda_io.job import read_job
+from nnrw.runs.job_checks import JobLedger
+from nnrw.runs.mean_weights import TOLERANCE, check_mean_weights
+from nnrw.runs.run_folder import job_files
+from nnrw.toy.toy import Toy
 
 PLAIN = Toy(()).couplings()
 BLOCK, BLOCKS = 10, 50_000

@@ -19,7 +19,7 @@ from nnrw.sherpa import Setup, generate
 from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.design import DESIGN, Curve, Design
 from nnrw.sherpa.installation import find_installation
-from nnrw.trainer import read_ratios, train_on
+from nnrw.training.trainer import read_ratios, train_on
 
 THRUST = "/NNRW_THRUST/thrust"
 AXES, PHYSICAL = 14, 64  # the pool starts with single variations and ends with bumps

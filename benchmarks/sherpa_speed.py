@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from nnrw.bundled import bundled
+from nnrw.base.bundled import bundled
 from nnrw.sherpa import Setup, prepare
 from nnrw.sherpa.installation import tool_environment
 

@@ -12,11 +12,11 @@ from functools import cache
 import numpy as np
 from nnrw_toy import paper
 
-from nnrw.errors import NnrwError
-from nnrw.files.run_folder import job_files, read_run
-from nnrw.ratios import Ratios
-from nnrw.toy_runs import Toy
-from nnrw.trainer import train_on
+from nnrw.base.errors import NnrwError
+from nnrw.ratios.ratios import Ratios
+from nnrw.runs.run_folder import job_files, read_run
+from nnrw.toy.toy import Toy
+from nnrw.training.trainer import train_on
 
 MIN_ENTRIES = 300
 # name: the sides of the nominal on which alphaS and the scale are varied, with 0 for either

@@ -3,25 +3,25 @@
 import importlib
 from typing import Any
 
-from nnrw.lazy import submodule
+from nnrw.base.lazy import submodule
 
 __version__ = "0.1.0"
 
 # Imported at first use, so that the command line starts quickly.
 _HOMES = {
-    "Bands": "bands",
-    "Model": "model",
-    "NnrwError": "errors",
-    "Toy": "toy_runs",
-    "demo": "demonstration",
-    "describe": "summaries",
+    "Bands": "model.bands",
+    "Model": "model.model",
+    "NnrwError": "base.errors",
+    "Toy": "toy.toy",
+    "demo": "reports.demonstration",
+    "describe": "reports.summaries",
     "fit": "fitting",
-    "load": "model",
-    "read_couplings": "files.couplings_file",
-    "read_run": "files.run_folder",
-    "train": "trainer",
+    "load": "model.model",
+    "read_couplings": "inputs.couplings_file",
+    "read_run": "runs.run_folder",
+    "train": "training.trainer",
     "validate": "validation.validator",
-    "write_bands": "files.bands_file",
+    "write_bands": "model.bands_file",
 }
 __all__ = sorted(_HOMES)
 

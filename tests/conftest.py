@@ -11,8 +11,8 @@ import pytest
 from hypothesis import settings
 
 from nnrw.cli import main
-from nnrw.toy_runs import Toy
-from nnrw.trainer import train
+from nnrw.toy.toy import Toy
+from nnrw.training.trainer import train
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(os.environ.get("NNRW_SAMPLES", ROOT.parent / "shared" / "data"))

@@ -7,9 +7,9 @@ q^n exp(-MEAN (q - 1)).
 import numpy as np
 from nnrw_toy.paper import MU2
 
-from nnrw.couplings import Couplings, Variation
-from nnrw.files.couplings_file import write_couplings
-from nnrw.running import coupling, toy_shower
+from nnrw.inputs.couplings import Couplings, Variation
+from nnrw.inputs.couplings_file import write_couplings
+from nnrw.inputs.running import coupling, toy_shower
 
 MEAN = 2.0
 FACTORS = {"down2": 0.8, "down1": 0.9, "up 1 #x": 1.1, "up: 2": 1.25}

@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 
 import nnrw
-from nnrw.files.run_folder import run_folders
 from nnrw.fitting import fit
+from nnrw.runs.run_folder import run_folders
 from nnrw.sherpa import Setup, generate, prepare
-from nnrw.trainer import read_ratios, train_on
+from nnrw.training.trainer import read_ratios, train_on
 
 TRUTH = 0.114
 MODEL_EVENTS = 20_000

@@ -17,10 +17,10 @@ import numpy as np
 from nnrw_toy.start import EventWeights
 
 import nnrw
-from nnrw.files.run_folder import job_files
-from nnrw.jobs import Count, Job, Sums
-from nnrw.observables import Binning, Observable
-from nnrw.runs import Run, add_jobs
+from nnrw.histograms.jobs import Count, Job, Sums
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.runs.run import Run, add_jobs
+from nnrw.runs.run_folder import job_files
 from nnrw.sherpa import Setup, generate
 
 TOY_EVENTS = 3_000

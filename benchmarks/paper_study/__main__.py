@@ -15,8 +15,8 @@ from pathlib import Path
 
 from benchmarks.paper_study import thrust_study, toy_study
 from benchmarks.paper_study.paper_recipe import EXTENTS
+from nnrw.base.errors import NnrwError
 from nnrw.cli.options import whole_number
-from nnrw.errors import NnrwError
 from nnrw.sherpa import Setup, generate
 
 PARTS = "targets", "one-parameter", "grid", "thrust"

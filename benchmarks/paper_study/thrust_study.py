@@ -4,12 +4,12 @@ import numpy as np
 
 from benchmarks.paper_study import paper_recipe
 from benchmarks.paper_study.polynomial import axis_polynomial
-from nnrw.errors import NnrwError
-from nnrw.files.yoda_io.reference import rivet_reference
+from nnrw.base.errors import NnrwError
+from nnrw.fitting.reference_data import rivet_reference
 from nnrw.plots.bin_rows import bands_through_points
 from nnrw.plots.style import save
 from nnrw.plots.variations import distributions
-from nnrw.trainer import read_ratios
+from nnrw.training.trainer import read_ratios
 from nnrw.validation.folds import axes, random_omissions
 from nnrw.validation.modes import OMIT
 from nnrw.validation.training import Training

@@ -7,7 +7,7 @@ import yaml
 import nnrw
 from benchmarks.speed import large_runs
 from benchmarks.speed.measure import nnrw_process, python_process, row
-from nnrw.files.run_folder import job_files
+from nnrw.runs.run_folder import job_files
 
 THRUST_SETTINGS = {
     "generator": "sherpa3", "ALPHAS(MZ)": 0.118, "ORDER_ALPHAS": 1, "pdf": 0, "SCALE_FACTOR": 1,

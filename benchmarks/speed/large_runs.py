@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from nnrw_toy import paper
 
-from nnrw.files.couplings_file import COUPLINGS_NAME, write_couplings
-from nnrw.files.yoda_io import write
-from nnrw.jobs import Job, Sums
-from nnrw.observables import Binning, Observable
-from nnrw.runs import Run, add_jobs
-from nnrw.toy_runs import Toy
+from nnrw.histograms.jobs import Job, Sums
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.histograms.yoda_io import write
+from nnrw.inputs.couplings_file import COUPLINGS_NAME, write_couplings
+from nnrw.runs.run import Run, add_jobs
+from nnrw.toy.toy import Toy
 
 BINNING = Binning("d", (tuple(map(float, range(101))),))
 COUPLINGS = Toy([*paper.GRID, (0.114, 1.0)]).couplings()

@@ -11,7 +11,7 @@ from benchmarks.peers import apprentice_fits, apprentice_set
 from benchmarks.speed import large_runs
 from benchmarks.speed.measure import Cost, call, row
 from nnrw import kfactor
-from nnrw.trainer import read_ratios, train_on
+from nnrw.training.trainer import read_ratios, train_on
 
 
 def _points(count):

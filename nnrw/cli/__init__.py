@@ -10,8 +10,8 @@ import sys
 from collections.abc import Sequence
 
 from nnrw import __version__
+from nnrw.base.errors import NnrwError
 from nnrw.cli.options import Parser
-from nnrw.errors import NnrwError
 
 VERBS = {
     "demo": "toy shower, training, bands and a plot, in seconds",

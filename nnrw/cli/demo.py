@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from nnrw.cli.options import add_force
-from nnrw.demonstration import demo
+from nnrw.reports.demonstration import demo
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
+from nnrw.base.output import check_output
 from nnrw.cli.options import add_force, add_output
-from nnrw.files.fit_folder import FIT_OUTPUT
-from nnrw.files.output import check_output
-from nnrw.model import load
-from nnrw.run_setup import Level
+from nnrw.inputs.run_setup import Level
+from nnrw.model.model import load
+from nnrw.reports.fit_folder import FIT_OUTPUT
 
 
 def bin_range(text: str) -> tuple[str, float, float]:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from nnrw.summaries import describe
+from nnrw.reports.summaries import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 
 from nnrw import kfactor
+from nnrw.base.errors import NnrwError
+from nnrw.base.model_file import model_output
+from nnrw.base.output import Kind, check_output, replacing
 from nnrw.cli.options import add_device, add_force, add_output, add_seed, whole_number
-from nnrw.errors import NnrwError
-from nnrw.files.model_file import model_output
-from nnrw.files.output import Kind, check_output, replacing
 from nnrw.kfactor.fitting import REPLICAS
 from nnrw.kfactor.model import KIND
 from nnrw.kfactor.writing import (

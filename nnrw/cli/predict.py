@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.bands import Bands
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import check_output
+from nnrw.base.progress import progress_bar
 from nnrw.cli.options import add_force, add_output
-from nnrw.errors import NnrwError
-from nnrw.files.bands_file import BANDS_OUTPUT, check_bands_name, stream_bands
-from nnrw.files.couplings_file import read_couplings
-from nnrw.files.output import check_output
-from nnrw.model import Model, load
-from nnrw.progress import progress_bar
-from nnrw.running import lhapdf_alphas, table_alphas
+from nnrw.inputs.couplings_file import read_couplings
+from nnrw.inputs.running import lhapdf_alphas, table_alphas
+from nnrw.model.bands import Bands
+from nnrw.model.bands_file import BANDS_OUTPUT, check_bands_name, stream_bands
+from nnrw.model.model import Model, load
 
 Point = tuple[float | None, float | None]
 

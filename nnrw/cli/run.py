@@ -5,8 +5,8 @@ import signal
 from pathlib import Path
 from typing import get_args
 
+from nnrw.base.errors import NnrwError
 from nnrw.cli.options import add_output, add_seed, whole_number
-from nnrw.errors import NnrwError
 from nnrw.sherpa import Setup, generate, prepare
 from nnrw.sherpa.cards import BUNDLED
 from nnrw.sherpa.process import TIMEOUT

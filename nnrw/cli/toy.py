@@ -5,7 +5,7 @@ import argparse
 from nnrw_toy import paper
 
 from nnrw.cli.options import add_generation, whole_number
-from nnrw.toy_runs import FILES, Toy
+from nnrw.toy.toy import FILES, Toy
 
 VARIATIONS = {"paper": paper.VARIATIONS, "grid": paper.GRID, "none": ()}
 

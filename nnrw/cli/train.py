@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
+from nnrw.base.model_file import model_output
+from nnrw.base.output import check_output
 from nnrw.cli.options import add_force, add_output, add_training, training_options
-from nnrw.files.model_file import model_output
-from nnrw.files.output import check_output
-from nnrw.files.run_folder import run_files
-from nnrw.model import KIND
-from nnrw.trainer import train
+from nnrw.model.model import KIND
+from nnrw.runs.run_folder import run_files
+from nnrw.training.trainer import train
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

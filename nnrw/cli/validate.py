@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from nnrw.base.output import check_output
 from nnrw.cli.options import add_force, add_output, add_training, training_options, whole_number
-from nnrw.files.output import check_output
+from nnrw.reports.validation_folder import REPORT_OUTPUT
 from nnrw.validation.modes import MODES, OMIT, PLOTTED, TOLERANCE
-from nnrw.validation.results import REPORT_OUTPUT
 from nnrw.validation.validator import validate
 
 

@@ -4,9 +4,9 @@ import argparse
 import shutil
 from pathlib import Path
 
-from nnrw.bundled import bundled
+from nnrw.base.bundled import bundled
+from nnrw.base.output import Kind, filling
 from nnrw.cli.options import add_force, add_output
-from nnrw.files.output import Kind, filling
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

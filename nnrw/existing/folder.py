@@ -8,7 +8,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from nnrw.errors import NnrwError
+from nnrw.base.drafts import is_draft
+from nnrw.base.errors import NnrwError
+from nnrw.base.locks import filling_alone
+from nnrw.base.output import PathLike, check_output
+from nnrw.base.progress import progress_bar
 from nnrw.existing.plan import Plan
 from nnrw.existing.separate import (
     PARAMETERS_NAME,
@@ -19,14 +23,10 @@ from nnrw.existing.separate import (
 )
 from nnrw.existing.settings import MADE_BY, Settings
 from nnrw.existing.weights import plan_weights
-from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
-from nnrw.files.drafts import is_draft
-from nnrw.files.locks import filling_alone
-from nnrw.files.output import PathLike, check_output
-from nnrw.files.yoda_io.file import INPUT_SUFFIXES, YodaFile, split_weight
-from nnrw.files.yoda_io.record import read_record
-from nnrw.progress import progress_bar
-from nnrw.run_setup import RunSetup, SetupLedger
+from nnrw.histograms.yoda_io.file import INPUT_SUFFIXES, YodaFile, split_weight
+from nnrw.inputs.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
+from nnrw.inputs.run_setup import RunSetup, SetupLedger
+from nnrw.runs.record_annotation import read_record
 
 
 def init_run(

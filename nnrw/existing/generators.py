@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nnrw.couplings import Shower
-from nnrw.running import pythia
-from nnrw.running.showers import SCALE_ONLY
+from nnrw.inputs.couplings import Shower
+from nnrw.inputs.running import pythia
+from nnrw.inputs.running.showers import SCALE_ONLY
 
 
 class Question(NamedTuple):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nnrw.couplings import Couplings
-from nnrw.run_setup import RunSetup
+from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.run_setup import RunSetup
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
+from nnrw.base.table import read_lines
 from nnrw.existing.generators import FOR_SOME_NAMES, FOR_WEIGHTS, GENERATORS, shower_of
 from nnrw.existing.plan import Folder, Plan, Point, describe
 from nnrw.existing.settings import ROLES, Settings
-from nnrw.files.run_folder import NOMINAL_FOLDER
-from nnrw.files.table import read_lines
-from nnrw.running.pythia import lowest_cutoff
+from nnrw.inputs.running.pythia import lowest_cutoff
+from nnrw.runs.run_folder import NOMINAL_FOLDER
 
 PARAMETERS_NAME = "params.dat"
 

@@ -10,14 +10,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from nnrw.couplings import Couplings, Shower
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike
+from nnrw.base.yaml_file import read_yaml
 from nnrw.existing.generators import GENERATORS, MAY_BE_ZERO, Question
 from nnrw.existing.plan import Point, squared
-from nnrw.files.output import PathLike
-from nnrw.files.yaml_file import read_yaml
-from nnrw.run_setup import Level, RunSetup
-from nnrw.running import coupling
+from nnrw.inputs.couplings import Couplings, Shower
+from nnrw.inputs.run_setup import Level, RunSetup
+from nnrw.inputs.running import coupling
 
 MADE_BY = " (nnrw init)"
 POINTS = 60

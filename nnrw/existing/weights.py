@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from nnrw.couplings import Couplings, Shower, Variation
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.existing.generators import FOR_SOME_NAMES, GENERATORS, shower_of
 from nnrw.existing.names import UNKNOWN, generator_of, read_name
 from nnrw.existing.plan import Folder, Plan, Point, describe
 from nnrw.existing.settings import Settings
-from nnrw.files.couplings_file import MAX_VARIATIONS
-from nnrw.running import Curves, coupling, lhapdf_alphas
-from nnrw.running.lambda_qcd import FROZEN
-from nnrw.running.pythia import lowest_cutoff
-from nnrw.running.showers import set_alphas_mz
+from nnrw.inputs.couplings import Couplings, Shower, Variation
+from nnrw.inputs.couplings_file import MAX_VARIATIONS
+from nnrw.inputs.running import Curves, coupling, lhapdf_alphas
+from nnrw.inputs.running.lambda_qcd import FROZEN
+from nnrw.inputs.running.pythia import lowest_cutoff
+from nnrw.inputs.running.showers import set_alphas_mz
 
 _UNNAMED = (
     "Sherpa left alphaS(mZ) out of the name; if it is one variation, list it under `variations`"

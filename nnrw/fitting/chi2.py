@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
 from nnrw.fitting.comparison import Comparison, Prediction, Terms
 from nnrw.fitting.covariance import Block, Covariance
 from nnrw.fitting.model_noise import Sampling
 from nnrw.fitting.separate_runs import Unsmoothed
-from nnrw.model import Model
+from nnrw.model.model import Model
 
 UNPHYSICAL = 1e30
 """The chi2 at a point where the shower has no coupling."""

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
 from nnrw.fitting.covariance import Block
 from nnrw.fitting.data_errors import variance_at
 from nnrw.fitting.matched import Matched
 from nnrw.fitting.model_noise import Sampling
 from nnrw.fitting.normalisation import Normalisation, area_weights, is_counted
 from nnrw.fitting.windows import Windows
-from nnrw.model import Model
+from nnrw.model.model import Model
 
 
 class Prediction(NamedTuple):

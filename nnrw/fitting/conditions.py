@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from nnrw.errors import NnrwError
-from nnrw.files.yoda_io.reference import Measurement
-from nnrw.run_setup import ENERGY_TOLERANCE, Level, RunSetup
+from nnrw.base.errors import NnrwError
+from nnrw.fitting.reference_data import Measurement
+from nnrw.inputs.run_setup import ENERGY_TOLERANCE, Level, RunSetup
 
 QUOTED_ENERGY_TOLERANCE = 0.01
 """Relative. A measurement quotes a rounded mean, such as 189 GeV for 188.6."""

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
 
 
 class Block(NamedTuple):

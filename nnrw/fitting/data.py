@@ -7,19 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from nnrw.analysis_names import current_name
-from nnrw.arrays import Mask
-from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike
-from nnrw.files.run_folder import read_run, run_folders
-from nnrw.files.yoda_io.reference import Measurement, read_reference, rivet_reference
+from nnrw.base.arrays import Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike
+from nnrw.base.strings import Strings
 from nnrw.fitting.data_errors import measured_bins, statistical_sources
 from nnrw.fitting.matched import Matched
 from nnrw.fitting.normalisation import is_counted
-from nnrw.model import Model
-from nnrw.observables import Binning, Observable
-from nnrw.runs import Run
-from nnrw.selection import Selection, Strings
+from nnrw.fitting.reference_data import Measurement, read_reference, rivet_reference
+from nnrw.histograms.analysis_names import current_name
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.histograms.selection import Selection
+from nnrw.model.model import Model
+from nnrw.runs.run import Run
+from nnrw.runs.run_folder import read_run, run_folders
 
 Data = PathLike | Run | Mapping[str, Measurement] | None
 Range = tuple[float, float] | tuple[str, float, float]

@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from nnrw.analysis_names import current_name
-from nnrw.arrays import Array, Mask
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array, Mask
+from nnrw.base.errors import NnrwError
 from nnrw.fitting.matched import Matched
+from nnrw.histograms.analysis_names import current_name
 
 MAX_MISSING_ENTRIES = 25
 """A bin that should hold more is empty once in 1e11 times; it was not measured."""

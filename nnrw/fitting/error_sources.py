@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
 from nnrw.fitting.chi2 import Chi2
 from nnrw.fitting.covariance import Block
 

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.bands import Bands
+from nnrw.base.arrays import Array
 from nnrw.fitting.chi2 import Chi2, gain_of
 from nnrw.fitting.comparison import Comparison, Terms
 from nnrw.fitting.separate_runs import Unsmoothed
+from nnrw.model.bands import Bands
 
 Limits = tuple[float, float]
 

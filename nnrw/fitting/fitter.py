@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.base.strings import Strings, as_strings
 from nnrw.fitting import verdicts
 from nnrw.fitting.chi2 import Problem
 from nnrw.fitting.comparison import Comparison
@@ -17,10 +18,10 @@ from nnrw.fitting.matched import Matched
 from nnrw.fitting.minimum import Solution, minimise, unbiased
 from nnrw.fitting.model_noise import Sampling
 from nnrw.fitting.result import Estimate, Fit
-from nnrw.model import Model
-from nnrw.run_setup import Level
-from nnrw.running.parameters import ALPHAS_RANGE
-from nnrw.selection import Selection, Strings, as_strings
+from nnrw.histograms.selection import Selection
+from nnrw.inputs.couplings import ALPHAS
+from nnrw.inputs.run_setup import Level
+from nnrw.model.model import Model
 
 PARAMETERS = {"alphas": "alphas_mz", "scale": "scale"}
 """As `free` names them, and as the model does."""
@@ -65,7 +66,7 @@ def fit(
             "that is compared in shape alone has one fewer (see --absolute)"
         )
     problem, coverage = Problem(model, sampling, comparisons, sources), model.queries.coverage
-    lowest, highest = np.clip(coverage.limits["alphas_mz"], *ALPHAS_RANGE).tolist()
+    lowest, highest = np.clip(coverage.limits["alphas_mz"], *ALPHAS.physical).tolist()
     limits = lowest, highest
     scale = model.couplings.scale if scale is None else float(scale)
     scales = coverage.trained["scale"] if scale_is_free else (scale, scale)

@@ -3,9 +3,9 @@
 import dataclasses
 from dataclasses import dataclass, field
 
-from nnrw.arrays import Array, Indices, Mask
-from nnrw.files.yoda_io.reference import Measurement
-from nnrw.observables import Observable
+from nnrw.base.arrays import Array, Indices, Mask
+from nnrw.fitting.reference_data import Measurement
+from nnrw.histograms.observables import Observable
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from iminuit import Minuit
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
 from nnrw.fitting.chi2 import UNPHYSICAL, Chi2, Problem
 from nnrw.fitting.estimator import Estimator, Limits
 

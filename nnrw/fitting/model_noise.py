@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.bands import Bands
-from nnrw.model import Model
-from nnrw.noise import student_factor
+from nnrw.base.arrays import Array
+from nnrw.model.bands import Bands
+from nnrw.model.model import Model
+from nnrw.ratios.noise import student_factor
 
 
 @dataclass(frozen=True)

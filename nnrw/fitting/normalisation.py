@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnrw.arrays import Array, Mask
-from nnrw.bins import Bins
+from nnrw.base.arrays import Array, Mask
 from nnrw.fitting.covariance import Block
 from nnrw.fitting.matched import Matched
 from nnrw.fitting.model_noise import Sampling
+from nnrw.model.bins import Bins
 
 SMALL_REST = 0.01
 """If less than this share lies outside the bins, it has too few entries to count as a bin."""

@@ -1,14 +1,12 @@
 """What a fit found, for people and for scripts."""
 
-import json
 import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from scipy.special import chdtrc
 
-from nnrw.files.fit_folder import FIT_OUTPUT, SUMMARY
-from nnrw.files.output import PathLike, filling
+from nnrw.base.output import PathLike
 from nnrw.fitting.chi2 import Chi2
 from nnrw.fitting.conditions import Conditions
 
@@ -75,13 +73,9 @@ class Fit:
 
     def save(self, folder: PathLike, *, force: bool = False) -> None:
         """Write `fit.json` and the plots, in place of an earlier fit's; with `force`, of any."""
-        from nnrw.plots.fit import save_fit_plots  # matplotlib is slow to import
+        from nnrw.reports.fit_files import save_fit  # matplotlib is slow to import
 
-        with filling(folder, FIT_OUTPUT, force) as draft:
-            save_fit_plots(self, draft)
-            plots = sorted(path.name for path in draft.iterdir())
-            text = json.dumps({**self.to_mapping(), "plots": plots}, indent=2)
-            (draft / SUMMARY).write_text(text + "\n", encoding="utf-8")
+        save_fit(self, folder, force)
 
     def __repr__(self) -> str:
         alphas, digits = self.alphas_mz, decimals(self.alphas_mz.error)

@@ -12,9 +12,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnrw.arrays import Array
-from nnrw.bands import Bands
-from nnrw.model import Model
+from nnrw.base.arrays import Array
+from nnrw.model.bands import Bands
+from nnrw.model.model import Model
 
 DEGREE = 3
 """A quadratic scatters less, but leaves the prior so much that the error is no smaller."""

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.fitting.estimator import Limits
 from nnrw.fitting.minimum import Minimum
 from nnrw.fitting.result import Estimate, p_value
-from nnrw.model import Model
+from nnrw.model.model import Model
 
 HOPELESS = 1e-3
 """The p-value below which the model does not describe the data."""

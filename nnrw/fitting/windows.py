@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
 
 WINDOW_EVENTS = 2000
 """Fewer let a few large weights steer an average, and more blur what the bins resolve."""

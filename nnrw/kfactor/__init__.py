@@ -1,6 +1,6 @@
 """Smooth models, with uncertainties, of a table of k-factors."""
 
-from nnrw.files.table import read_table
+from nnrw.base.table import read_table
 from nnrw.kfactor.baselines import fit_baselines, fit_polynomial, fit_spline
 from nnrw.kfactor.cross_validation import held_out_chi2, search
 from nnrw.kfactor.fitting import train

@@ -7,10 +7,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
+from nnrw.base.strings import Strings, as_strings
 from nnrw.kfactor.scaling import InputScaling, scale_like_inputs
 from nnrw.kfactor.table import KFactorTable
-from nnrw.selection import Strings, as_strings
 
 SPLINE_KNOTS = 3
 MAX_SPLINE_INPUTS = 3  # its coefficients multiply with each input

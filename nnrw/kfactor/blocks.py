@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.perceptrons import Perceptrons
+from nnrw.base.arrays import Array
+from nnrw.networks.perceptrons import Perceptrons
 
 CACHED_OUTPUTS = 1 << 14
 """Replicas x points that are evaluated at once, to stay in the cache."""

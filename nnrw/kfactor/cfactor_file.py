@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from nnrw import __version__
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
-from nnrw.files.output import Kind, PathLike, replacing, starts_with
-from nnrw.files.table import Table, parse_table
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import Kind, PathLike, replacing, starts_with
+from nnrw.base.table import Table, parse_table
 
 RULE = "*" * 80
 # An author or a date shows that someone has since made the file their own.

@@ -7,12 +7,12 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.base.progress import progress_bar
 from nnrw.kfactor.fitting import checked_architecture, train
 from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.table import KFactorTable
-from nnrw.progress import progress_bar
 
 FOLDS = 10
 FOLD_REPLICAS = 30

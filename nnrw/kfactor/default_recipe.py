@@ -10,13 +10,13 @@ from itertools import product
 
 import numpy as np
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
 from nnrw.kfactor.blocks import TRAINED_NUMBERS, blocks
 from nnrw.kfactor.consistency import Consistency
 from nnrw.kfactor.model import History
 from nnrw.kfactor.scaling import OutputScaling
 from nnrw.kfactor.table import KFactorTable
-from nnrw.perceptrons import Perceptrons, layer_slices
+from nnrw.networks.perceptrons import Perceptrons, layer_slices
 from nnrw.training.levenberg_marquardt import LeastSquares, levenberg_marquardt
 
 MAX_STEPS = 500

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnrw.arrays import Array, Mask
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array, Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.strings import Strings
 from nnrw.kfactor.blocks import outputs_of
 from nnrw.kfactor.model import KFactorModel, Recipe
 from nnrw.kfactor.scaling import InputScaling, OutputScaling, scale_like_inputs
 from nnrw.kfactor.table import KFactorTable
-from nnrw.perceptrons import layer_slices
-from nnrw.replicas import standard_draws
-from nnrw.selection import Strings
+from nnrw.networks.perceptrons import layer_slices
+from nnrw.networks.replicas import standard_draws
 
 REPLICAS = 500
 HIDDEN = (5, 3)

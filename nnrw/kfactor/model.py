@@ -6,17 +6,17 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnrw.arrays import Array, Indices, Mask
-from nnrw.errors import NnrwError
-from nnrw.files.model_file import Arrays, Header, read_model_file, write_model_file
-from nnrw.files.output import PathLike
+from nnrw.base.arrays import Array, Indices, Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.model_file import Arrays, Header, read_model_file, write_model_file
+from nnrw.base.output import PathLike
+from nnrw.base.stored_arrays import StoredArrays
 from nnrw.kfactor.blocks import CACHED_OUTPUTS, blocks, outputs_of
 from nnrw.kfactor.consistency import Consistency
 from nnrw.kfactor.points import as_points
 from nnrw.kfactor.scaling import InputScaling, OutputScaling
 from nnrw.kfactor.table import KFactorTable
-from nnrw.perceptrons import ACTIVATIONS, Perceptrons
-from nnrw.stored_arrays import StoredArrays
+from nnrw.networks.perceptrons import ACTIVATIONS, Perceptrons
 
 KIND = "kfactor"
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nnrw.arrays import Array, Indices
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array, Indices
+from nnrw.base.errors import NnrwError
 from nnrw.kfactor.blocks import TRAINED_NUMBERS, blocks, outputs_of
 from nnrw.kfactor.model import History
 from nnrw.kfactor.scaling import OutputScaling
 from nnrw.kfactor.table import KFactorTable
-from nnrw.perceptrons import Perceptrons, layer_slices
+from nnrw.networks.perceptrons import Perceptrons, layer_slices
 from nnrw.training.rmsprop import Sample, rmsprop
 
 EPOCHS = 100_000

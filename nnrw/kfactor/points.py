@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
-from nnrw.files.table import column_key
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.base.table import column_key
 
 
 def as_points(points: Any, inputs: Sequence[str]) -> Array:

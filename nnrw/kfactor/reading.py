@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from nnrw.arrays import Array, Mask
-from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike
-from nnrw.files.table import Table, column_key, parse_table, read_lines, read_table
+from nnrw.base.arrays import Array, Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike
+from nnrw.base.strings import Strings, as_strings
+from nnrw.base.table import Table, column_key, parse_table, read_lines, read_table
 from nnrw.kfactor.cfactor_file import is_cfactor, parse_cfactor
 from nnrw.kfactor.table import KFactorTable
-from nnrw.selection import Strings, as_strings
 
 EXAMPLE = Path(__file__).with_name("synthetic_example.csv")
 EDGE_ENDINGS = [

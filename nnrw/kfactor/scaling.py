@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnrw.arrays import Array, Mask
-from nnrw.errors import NnrwError
-from nnrw.files.table import column_key
+from nnrw.base.arrays import Array, Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.strings import Strings, as_strings
+from nnrw.base.table import column_key
 from nnrw.kfactor.points import as_points
 from nnrw.kfactor.table import KFactorTable
-from nnrw.selection import Strings, as_strings
 
 
 @dataclass(frozen=True, eq=False)

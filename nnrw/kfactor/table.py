@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrw.arrays import Array, Indices, Mask
-from nnrw.errors import NnrwError
+from nnrw.base.arrays import Array, Indices, Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.strings import as_strings
 from nnrw.kfactor.points import as_points
-from nnrw.selection import as_strings
 
 MIN_POINTS = 4
 MAX_POINTS = 20_000

@@ -5,11 +5,11 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from nnrw.arrays import Array
-from nnrw.errors import NnrwError
-from nnrw.files.figure_file import figures_output
-from nnrw.files.output import Kind, PathLike, check_output, replacing, starts_with
-from nnrw.files.table import Table, column_key, write_csv
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.base.figure_file import figures_output
+from nnrw.base.output import Kind, PathLike, check_output, replacing, starts_with
+from nnrw.base.table import Table, column_key, write_csv
 from nnrw.kfactor.cfactor_file import CFACTOR_OUTPUT, write_cfactor
 from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.reading import EXAMPLE, headed_for, points_in

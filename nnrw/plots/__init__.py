@@ -2,6 +2,6 @@
 
 from functools import partial
 
-from nnrw.lazy import submodule
+from nnrw.base.lazy import submodule
 
 __getattr__ = partial(submodule, __name__)

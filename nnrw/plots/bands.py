@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from nnrw.bands import Bands
+from nnrw.model.bands import Bands
 from nnrw.plots.style import BAND_ALPHA, COLOURS, panels, talk_style
-from nnrw.runs import Run
+from nnrw.runs.run import Run
 
 
 @talk_style()

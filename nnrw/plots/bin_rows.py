@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from nnrw.arrays import Array
-from nnrw.model import Model
-from nnrw.observables import Observable
+from nnrw.base.arrays import Array
+from nnrw.base.strings import Strings, as_strings
+from nnrw.histograms.observables import Observable
+from nnrw.model.model import Model
 from nnrw.plots import labels, style
-from nnrw.ratios import Ratios
-from nnrw.selection import Strings, as_strings
+from nnrw.ratios.ratios import Ratios
 from nnrw.validation.checks import Check
 from nnrw.validation.folds import Axis, axes
 

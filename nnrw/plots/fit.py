@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from nnrw.arrays import Array
+from nnrw.base.arrays import Array
+from nnrw.base.progress import progress_bar
 from nnrw.fitting.comparison import Comparison
 from nnrw.fitting.result import Fit, decimals
-from nnrw.observables import CONTINUOUS
+from nnrw.histograms.observables import CONTINUOUS
 from nnrw.plots.style import (
     BAND_ALPHA,
     BLUE,
@@ -24,7 +25,6 @@ from nnrw.plots.style import (
     save,
     talk_style,
 )
-from nnrw.progress import progress_bar
 
 ALPHAS = r"$\alpha_S(m_Z)$"
 WINDOW = 3.5

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from nnrw.arrays import Array, Mask
+from nnrw.base.arrays import Array, Mask
 from nnrw.plots import labels, style
 from nnrw.validation.checks import Check
 from nnrw.validation.verdict import Calibration

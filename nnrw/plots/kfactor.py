@@ -2,8 +2,8 @@
 
 import logging
 
-from nnrw.arrays import Array
-from nnrw.files.output import PathLike, filling
+from nnrw.base.arrays import Array
+from nnrw.base.output import PathLike, filling
 from nnrw.kfactor.cross_validation import MIN_POINTS
 from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.writing import PREDICTION_FIGURE, TRAINING_FIGURES

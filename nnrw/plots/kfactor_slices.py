@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nnrw.arrays import Array, Mask
+from nnrw.base.arrays import Array, Mask
 from nnrw.kfactor.baselines import LinearFit, fit_baselines
 from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.points import as_points

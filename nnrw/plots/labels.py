@@ -4,8 +4,8 @@ import warnings
 
 from matplotlib.mathtext import MathTextParser
 
-from nnrw.couplings import Variation
-from nnrw.observables import Observable
+from nnrw.histograms.observables import Observable
+from nnrw.inputs.couplings import Variation
 from nnrw.plots.style import literal
 
 PARAMETERS = {"scale": r"Scale factor $s$", "alphas_mz": r"$\alpha_\mathrm{S}(m_Z)$"}

@@ -11,9 +11,9 @@ from matplotlib import cycler, ticker  # type: ignore[attr-defined]
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from nnrw.errors import NnrwError
-from nnrw.files.figure_file import FIGURE_OUTPUT, FORMATS, METADATA
-from nnrw.files.output import PathLike, check_output, replacing
+from nnrw.base.errors import NnrwError
+from nnrw.base.figure_file import FIGURE_OUTPUT, FORMATS, METADATA
+from nnrw.base.output import PathLike, check_output, replacing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY = COLOURS = (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.plots.bin_rows import bands_through_points, predicted_over_true
 from nnrw.plots.held_out import errors_by_variation, plane, pulls
 from nnrw.plots.style import save

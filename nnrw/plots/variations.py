@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from nnrw.arrays import Array
-from nnrw.couplings import Couplings
+from nnrw.base.arrays import Array
+from nnrw.inputs.couplings import Couplings
 from nnrw.plots import labels, style
-from nnrw.ratios import Ratios
+from nnrw.ratios.ratios import Ratios
 from nnrw.validation.folds import axes
 
 MAX_LISTED = 12

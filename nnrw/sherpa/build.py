@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from nnrw.bundled import bundled
-from nnrw.cache import cache_folder
-from nnrw.errors import NnrwError
-from nnrw.files.drafts import drafting
+from nnrw.base.bundled import bundled
+from nnrw.base.cache import cache_folder
+from nnrw.base.drafts import drafting
+from nnrw.base.errors import NnrwError
 from nnrw.sherpa.installation import Installation, tool_environment
 from nnrw.sherpa.process import tail
 

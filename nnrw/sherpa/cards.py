@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 
 import yaml
 
-from nnrw.bundled import bundled
-from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike
-from nnrw.files.sherpa_card import CARD_NAMES, dat_statements, yaml_content
+from nnrw.base.bundled import bundled
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike
+from nnrw.runs.sherpa_card import CARD_NAMES, dat_statements, yaml_content
 
 BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons")
 CURVE_SET = "NNRW_CURVES"

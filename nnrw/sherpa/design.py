@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.couplings import Couplings
-from nnrw.running import coupling
+from nnrw.base.arrays import Array
+from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.running import coupling
 from nnrw.sherpa.cards import Point
 
 

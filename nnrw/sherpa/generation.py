@@ -9,14 +9,14 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from nnrw.couplings import Couplings
-from nnrw.errors import NnrwError
-from nnrw.files.drafts import clear_abandoned, drafting
-from nnrw.files.output import PathLike, replacing
-from nnrw.files.run_folder import SHERPA_FOLDER, folder_couplings
-from nnrw.files.yoda_io.record import with_record
-from nnrw.job_records import JobRecord
-from nnrw.progress import progress_bar
+from nnrw.base.drafts import clear_abandoned, drafting
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike, replacing
+from nnrw.base.progress import progress_bar
+from nnrw.inputs.couplings import Couplings
+from nnrw.runs.job_records import JobRecord
+from nnrw.runs.record_annotation import with_record
+from nnrw.runs.run_folder import SHERPA_FOLDER, folder_couplings
 from nnrw.sherpa.identity import recorded_identity
 from nnrw.sherpa.jobs import Job, count_events, finished_jobs, plan_jobs
 from nnrw.sherpa.preparation import LOGS, YODA_NAME, hook_variables, prepare

@@ -5,12 +5,12 @@ import re
 import tempfile
 from pathlib import Path
 
-from nnrw.analysis_names import current_name
-from nnrw.errors import NnrwError
-from nnrw.files.sherpa_card import card_settings
-from nnrw.files.sherpa_setup import DEFAULTS, read_report
-from nnrw.files.yaml_file import read_yaml
-from nnrw.run_setup import RunSetup
+from nnrw.base.errors import NnrwError
+from nnrw.base.yaml_file import read_yaml
+from nnrw.histograms.analysis_names import current_name
+from nnrw.inputs.run_setup import RunSetup
+from nnrw.runs.sherpa_card import card_settings
+from nnrw.runs.sherpa_setup import DEFAULTS, read_report
 from nnrw.sherpa.cards import Card
 from nnrw.sherpa.setup import Setup
 

@@ -9,8 +9,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike
 
 _VERSION_HEADER = "include/SHERPA-MC/ATOOLS/Org/CXXFLAGS.H"
 

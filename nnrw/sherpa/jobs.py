@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from nnrw.errors import NnrwError
-from nnrw.files.yoda_io.file import SUFFIXES, YodaFile
+from nnrw.base.errors import NnrwError
+from nnrw.histograms.yoda_io.file import SUFFIXES, YodaFile
 
 # The covariance comes from a jackknife over jobs, and Sherpa takes a second to start.
 WANTED_JOBS = 16

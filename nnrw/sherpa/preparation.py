@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nnrw.coupling_checks import check_parameters
-from nnrw.couplings import Couplings
-from nnrw.errors import NnrwError
-from nnrw.files.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
-from nnrw.files.drafts import clear_abandoned
-from nnrw.files.output import PathLike, check_output, replacing
-from nnrw.files.run_folder import SHERPA_FOLDER, folder_couplings
-from nnrw.progress import progress_bar
+from nnrw.base.drafts import clear_abandoned
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike, check_output, replacing
+from nnrw.base.progress import progress_bar
+from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
+from nnrw.runs.coupling_checks import check_parameters
+from nnrw.runs.run_folder import SHERPA_FOLDER, folder_couplings
 from nnrw.sherpa.build import first_wins, install_libraries
 from nnrw.sherpa.cards import Card
 from nnrw.sherpa.identity import IDENTITY_NAME, check_identity, write_identity

@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.sherpa.installation import Installation
 
 TIMEOUT = 600.0

@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from nnrw.analysis_names import current_name
-from nnrw.errors import NnrwError
-from nnrw.files.output import PathLike
-from nnrw.running.parameters import checked_alphas, checked_scale
-from nnrw.selection import as_strings
+from nnrw.base.errors import NnrwError
+from nnrw.base.output import PathLike
+from nnrw.base.strings import as_strings
+from nnrw.histograms.analysis_names import current_name
+from nnrw.inputs.couplings import ALPHAS, SCALE
 from nnrw.sherpa.build import HOOKS, analysis_files
 from nnrw.sherpa.cards import BUNDLED, Card, read_card
 from nnrw.sherpa.design import DESIGN, Design
@@ -48,9 +48,9 @@ class Setup:
     def __post_init__(self) -> None:
         object.__setattr__(self, "analyses", tuple(as_strings(self.analyses)))
         if self.alphas_mz is not None:
-            checked_alphas(self.alphas_mz)
+            ALPHAS.checked(self.alphas_mz)
         if self.scale is not None:
-            checked_scale(self.scale)
+            SCALE.checked(self.scale)
         if not self.timeout > 0:
             raise NnrwError(f"the timeout must be positive, not {self.timeout}")
         for source in self.analysis_sources:

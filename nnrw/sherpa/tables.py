@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from nnrw.arrays import Array
-from nnrw.couplings import Couplings
-from nnrw.errors import NnrwError
-from nnrw.running.lambda_qcd import FROZEN
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.running.lambda_qcd import FROZEN
 from nnrw.sherpa.cards import ALPHAS_SET, CURVE_SET, Card
 from nnrw.sherpa.design import Curve
 

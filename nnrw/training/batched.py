@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from nnrw.perceptrons import Activation, layer_slices
+from nnrw.networks.perceptrons import Activation, layer_slices
 
 ACTIVATIONS = {  # in place, and twice as fast on a CPU as torch's own tanh and softplus
     "tanh": lambda summed: summed.mul_(2).sigmoid_().mul_(2).sub_(1),

@@ -2,7 +2,7 @@
 
 import torch
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 
 
 def check_device(name: str) -> None:

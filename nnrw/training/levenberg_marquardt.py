@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nnrw.arrays import Array, Indices
-from nnrw.perceptrons import Activation
-from nnrw.progress import progress_bar
+from nnrw.base.arrays import Array, Indices
+from nnrw.base.progress import progress_bar
+from nnrw.networks.perceptrons import Activation
 from nnrw.training.batched import forward, jacobian, layers_of
 
 PATIENCE, TOLERANCE = 8, 1.0  # a network is done when this many steps gained less chi2 than this

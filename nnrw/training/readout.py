@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nnrw.arrays import Array
-from nnrw.replicas import standard_draws
-from nnrw.training_memory import LIKENESS_AXES
+from nnrw.base.arrays import Array
+from nnrw.networks.replicas import standard_draws
+from nnrw.training.memory import LIKENESS_AXES
 
 AMPLITUDE_STEPS = 12
 PRIOR_POINTS = 1.0

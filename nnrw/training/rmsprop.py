@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nnrw.arrays import Array, Indices
-from nnrw.perceptrons import Activation
-from nnrw.progress import progress_bar
+from nnrw.base.arrays import Array, Indices
+from nnrw.base.progress import progress_bar
+from nnrw.networks.perceptrons import Activation
 from nnrw.training.batched import backward, forward, layers_of
 
 LEARNING_RATE = 0.01

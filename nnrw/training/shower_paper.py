@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nnrw.arrays import Array, Indices, Mask
-from nnrw.errors import NnrwError
-from nnrw.perceptrons import Perceptrons
-from nnrw.progress import progress_bar
+from nnrw.base.arrays import Array, Indices, Mask
+from nnrw.base.errors import NnrwError
+from nnrw.base.progress import progress_bar
+from nnrw.networks.perceptrons import Perceptrons
 from nnrw.training.adam import adam_steps
 
 LOSS_TARGET = 1e-5

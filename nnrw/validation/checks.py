@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrw.arrays import Array, Mask
-from nnrw.bins import Bins
-from nnrw.couplings import Couplings
-from nnrw.model import Model
-from nnrw.ratios import Ratios
-from nnrw.trainer import bins_of
+from nnrw.base.arrays import Array, Mask
+from nnrw.inputs.couplings import Couplings
+from nnrw.model.bins import Bins
+from nnrw.model.model import Model
+from nnrw.ratios.ratios import Ratios
+from nnrw.training.trainer import bins_of
 
 MAX_TRUTH_ERROR = 0.2
 """A truth with a larger relative error is too far from Gaussian to test anything."""

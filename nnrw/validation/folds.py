@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrw.couplings import Couplings
+from nnrw.inputs.couplings import Couplings
 
 Fold = Sequence[str]
 

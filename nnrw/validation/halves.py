@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nnrw.arrays import Indices
-from nnrw.files.run_folder import job_files, read_run
-from nnrw.jobs import Count
-from nnrw.noise import has_jackknife
-from nnrw.ratios import Ratios
-from nnrw.runs import Run
-from nnrw.trainer import MIN_VARIATIONS
+from nnrw.base.arrays import Indices
+from nnrw.histograms.jobs import Count
+from nnrw.ratios.noise import has_jackknife
+from nnrw.ratios.ratios import Ratios
+from nnrw.runs.run import Run
+from nnrw.runs.run_folder import job_files, read_run
+from nnrw.training.trainer import MIN_VARIATIONS
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.training import Training
 

@@ -3,9 +3,9 @@
 import difflib
 from collections.abc import Sequence
 
-from nnrw.errors import NnrwError
-from nnrw.ratios import Ratios
-from nnrw.trainer import RunLike, selected_runs
+from nnrw.base.errors import NnrwError
+from nnrw.ratios.ratios import Ratios
+from nnrw.training.trainer import RunLike, selected_runs
 from nnrw.validation.training import without
 
 

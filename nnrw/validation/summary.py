@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nnrw import __version__
-from nnrw.arrays import Array, Indices, Mask
+from nnrw.base.arrays import Array, Indices, Mask
 from nnrw.validation.checks import Check
 from nnrw.validation.modes import MODES
 from nnrw.validation.verdict import WIDE_BAND, Calibration, Grade, Verdict

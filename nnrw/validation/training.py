@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from nnrw.model import Model
-from nnrw.progress import progress_bar
-from nnrw.ratios import Ratios
-from nnrw.trainer import train_on
-from nnrw.training_memory import check_paper_memory
+from nnrw.base.progress import progress_bar
+from nnrw.model.model import Model
+from nnrw.ratios.ratios import Ratios
+from nnrw.training.memory import check_paper_memory
+from nnrw.training.trainer import train_on
 from nnrw.validation.folds import Fold
 
 
@@ -38,7 +38,7 @@ class Training:
         # The default's model checks the input, and has all that is needed but the networks.
         frame = train_on(ratios, "default", self.replicas, self.seed, self.device)
         trained = frame.bins.trained
-        from nnrw.paper_recipe import paper_networks  # imports torch
+        from nnrw.training.paper_recipe import paper_networks  # imports torch
 
         options = self.replicas, self.seed, self.device, self.inputs, self.max_steps
         per_fold, _ = paper_networks(ratios, folds, trained, *options)

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from nnrw.errors import NnrwError
-from nnrw.ratios import Ratios
-from nnrw.runs import Run
-from nnrw.selection import Strings, as_strings
-from nnrw.trainer import MIN_VARIATIONS, RunLike, as_list, training_notes
-from nnrw.training_memory import check_default_memory, run_bytes
+from nnrw.base.errors import NnrwError
+from nnrw.base.strings import Strings, as_strings
+from nnrw.ratios.ratios import Ratios
+from nnrw.runs.run import Run
+from nnrw.training.memory import check_default_memory, run_bytes
+from nnrw.training.trainer import MIN_VARIATIONS, RunLike, as_list, training_notes
 from nnrw.validation import folds
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.halves import HALVINGS, check_halves, halves

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrw.arrays import Array, Indices, Mask
-from nnrw.couplings import Couplings
+from nnrw.base.arrays import Array, Indices, Mask
+from nnrw.inputs.couplings import Couplings
 from nnrw.validation.checks import Check
 
 MIN_ENTRIES = 100

@@ -8,8 +8,8 @@ import pytest
 
 import nnrw
 from nnrw.cli import VERBS
-from nnrw.files.couplings_file import write_couplings
-from nnrw.running import coupling
+from nnrw.inputs.couplings_file import write_couplings
+from nnrw.inputs.running import coupling
 
 
 @pytest.fixture

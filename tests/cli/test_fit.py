@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from nnrw import Toy
-from nnrw.files.couplings_file import write_couplings
-from nnrw.files.table import read_table
+from nnrw.base.table import read_table
+from nnrw.inputs.couplings_file import write_couplings
 
 
 @pytest.fixture(scope="module")

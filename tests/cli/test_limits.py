@@ -9,8 +9,8 @@ import pytest
 
 import nnrw
 from nnrw import kfactor
-from nnrw.files.couplings_file import write_couplings
-from nnrw.running import lhapdf_alphas, table_alphas
+from nnrw.inputs.couplings_file import write_couplings
+from nnrw.inputs.running import lhapdf_alphas, table_alphas
 
 
 @pytest.mark.parametrize(

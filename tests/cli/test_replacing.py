@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 import nnrw
 from nnrw import kfactor
-from nnrw.demonstration import DEMO_OUTPUT
-from nnrw.files.figure_file import MARK, is_figure
+from nnrw.base.figure_file import MARK, is_figure
 from nnrw.plots.style import save
-from nnrw.validation.results import REPORT_OUTPUT
+from nnrw.reports.demonstration import DEMO_OUTPUT
+from nnrw.reports.validation_folder import REPORT_OUTPUT
 
 TESTS = Path(__file__).parents[1]
 K_TRAIN = "kfactor train t.csv --inputs pt,y --replicas 2 --epochs 2"

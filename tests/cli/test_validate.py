@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from nnrw.toy_runs import Toy
+from nnrw.toy.toy import Toy
 
 pytestmark = pytest.mark.yoda
 

@@ -9,7 +9,7 @@ import yaml
 
 import nnrw
 from nnrw.existing.generators import GENERATORS
-from nnrw.files.couplings_file import read_couplings
+from nnrw.inputs.couplings_file import read_couplings
 
 PYTHIA = ["", "AUX_fsr.murfac=0.5", "AUX_fsr.murfac=2.0", "AUX_isr.murfac=2.0", "AUX_lo: #1"]
 

@@ -3,8 +3,8 @@
 import dataclasses
 from functools import partial
 
-from nnrw.files.yoda_io.reference import Measurement
 from nnrw.fitting import fit
+from nnrw.fitting.reference_data import Measurement
 
 T_LEAD, N_EM = "/NNRW_TOY/t_lead", "/NNRW_TOY/N_em"
 quick_fit = partial(fit, scale_variation=1)

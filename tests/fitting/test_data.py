@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from nnrw import NnrwError, Toy, train
-from nnrw.files.yoda_io.reference import Measurement
-from nnrw.observables import Binning, Observable
-from nnrw.run_setup import RunSetup
+from nnrw.fitting.reference_data import Measurement
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.inputs.run_setup import RunSetup
 from tests.fitting.made_data import N_EM, T_LEAD, changed, exact, quick_fit
 
 

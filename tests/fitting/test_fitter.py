@@ -6,9 +6,9 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 from nnrw import Bands, Model, NnrwError, Toy, train
-from nnrw.files.yoda_io.reference import Measurement
 from nnrw.fitting import fit
-from nnrw.observables import Binning, Observable
+from nnrw.fitting.reference_data import Measurement
+from nnrw.histograms.observables import Binning, Observable
 from tests.fitting.made_data import N_EM, T_LEAD, changed, exact, quick_fit, with_bins
 
 

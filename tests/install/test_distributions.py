@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nnrw.files.yoda_io.file import YodaFile
+from nnrw.histograms.yoda_io.file import YodaFile
 
 ROOT = Path(__file__).parents[2]
 PLACES = {
@@ -67,7 +67,7 @@ def test_the_wheel_runs_trains_and_predicts_beside_a_sherpa_on_the_path(dist, tm
     )
     pip = tools / "python", "-m", "pip"
     call(*pip, "install", "--no-deps", "--ignore-installed", *dist.glob("*.whl"), **options)
-    where = "from nnrw.bundled import bundled; print(bundled('run_cards'))"
+    where = "from nnrw.base.bundled import bundled; print(bundled('run_cards'))"
     assert Path(call(tools / "python", "-c", where, **options)).is_relative_to(tmp_path)
 
     made = call(tools / "nnrw", "run", "thrust", "-n", "1000", "-o", "run", **options)

@@ -6,7 +6,7 @@ from scipy import stats
 
 from benchmarks.kfactors import edge_rows, synthetic_table
 from nnrw import kfactor
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.kfactor import KFactorTable, train
 from nnrw.kfactor.consistency import Consistency
 from nnrw.kfactor.fitting import passes_veto

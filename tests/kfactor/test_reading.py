@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.kfactor import EXAMPLE, KFactorTable, read_kfactors
 
 ROWS = ["10,0,1.1,0.1", "20,0,1.2,0.2", "30,0,1.2,0", "10,1,1.3,0.1", "20,1,1.4,0.1"]

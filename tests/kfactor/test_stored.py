@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nnrw import NnrwError, kfactor
-from nnrw.files.model_file import read_model_file, write_model_file
+from nnrw.base.model_file import read_model_file, write_model_file
 
 MUTATIONS = {
     "first item": lambda a: a[:1],

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import nnrw
-from nnrw.couplings import Variation
-from nnrw.observables import Binning, Observable
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.inputs.couplings import Variation
 from nnrw.plots import labels
 from nnrw.plots.bin_rows import bands_through_points, predicted_over_true
 from nnrw.plots.held_out import plane
 from nnrw.plots.variations import distributions
-from nnrw.toy_runs import N_EM, Toy
+from nnrw.toy.toy import N_EM, Toy
 
 POINTS = [(a, s) for a in (0.112, 0.118, 0.124) for s in (0.5, 1, 2)]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.sherpa.cards import CURVE_SET, Point, read_card
 from nnrw.sherpa.design import DESIGN
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nnrw.files.couplings_file import read_couplings
-from nnrw.files.run_folder import read_run
+from nnrw.inputs.couplings_file import read_couplings
+from nnrw.reports.summaries import describe
+from nnrw.runs.run_folder import read_run
 from nnrw.sherpa.jobs import count_events, finished_jobs
-from nnrw.summaries import describe
 
 
 def contents(folder):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.sherpa.installation import find_installation
 
 

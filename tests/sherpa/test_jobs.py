@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.sherpa.jobs import MAX_EVENTS, Job, count_events, finished_jobs, plan_jobs
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from nnrw.files.couplings_file import read_couplings
-from nnrw.files.run_folder import folder_couplings
-from nnrw.files.sherpa_setup import DEFAULTS, read_report
+from nnrw.inputs.couplings_file import read_couplings
+from nnrw.runs.run_folder import folder_couplings
+from nnrw.runs.sherpa_setup import DEFAULTS, read_report
 from nnrw.sherpa.build import HOOKS
 from nnrw.sherpa.cards import read_card
 

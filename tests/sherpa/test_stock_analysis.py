@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import nnrw
-from nnrw.files.run_folder import job_files
+from nnrw.runs.run_folder import job_files
 
 pytestmark = [pytest.mark.sherpa, pytest.mark.rivet]
 ANALYSIS = "ALEPH_2004_I636645"

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from nnrw.bundled import bundled
-from nnrw.files.couplings_file import read_couplings
-from nnrw.running import coupling
+from nnrw.base.bundled import bundled
+from nnrw.inputs.couplings_file import read_couplings
+from nnrw.inputs.running import coupling
 from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.design import DESIGN
 

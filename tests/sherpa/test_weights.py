@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nnrw.files.couplings_file import read_couplings
+from nnrw.inputs.couplings_file import read_couplings
 from nnrw.sherpa.build import HOOKS
 from nnrw.sherpa.cards import Point, read_card
 

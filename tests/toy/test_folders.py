@@ -9,10 +9,10 @@ import pytest
 from nnrw_toy.start import EventWeights
 
 import nnrw
-from nnrw import toy_runs
-from nnrw.files.couplings_file import write_couplings
-from nnrw.run_setup import RunSetup
-from nnrw.toy_runs import Toy
+from nnrw.inputs.couplings_file import write_couplings
+from nnrw.inputs.run_setup import RunSetup
+from nnrw.toy import toy as toy_runs
+from nnrw.toy.toy import Toy
 
 PLAIN = Toy(())
 

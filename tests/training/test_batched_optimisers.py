@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy.optimize import least_squares
 
-from nnrw.perceptrons import Perceptrons, layer_slices
+from nnrw.networks.perceptrons import Perceptrons, layer_slices
 from nnrw.training.batched import forward, jacobian, layers_of
 from nnrw.training.levenberg_marquardt import LeastSquares, levenberg_marquardt
 from nnrw.training.rmsprop import Sample, rmsprop

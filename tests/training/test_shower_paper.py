@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from nnrw.errors import NnrwError
+from nnrw.base.errors import NnrwError
 from nnrw.training import shower_paper
 from nnrw.training.shower_paper import train_paper
 

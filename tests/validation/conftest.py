@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from nnrw.toy_runs import Toy
+from nnrw.toy.toy import Toy
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nnrw_toy import paper
 
-from nnrw.toy_runs import Toy
+from nnrw.toy.toy import Toy
 from nnrw.validation.folds import axes, extremes, random_omissions
 
 ALONE, GRID = Toy().couplings(), Toy(paper.GRID).couplings()

@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 import pytest
 
 import nnrw
-from nnrw.observables import Binning, Observable
-from nnrw.toy_runs import N_EM, Toy
+from nnrw.histograms.observables import Binning, Observable
+from nnrw.toy.toy import N_EM, Toy
 
 MARKUP = r'<script>document.title="ran"</script><img src=x> $\nosuch{ & {{ 7 * 7 }} é'
 COPIES = 150

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nnrw
-from nnrw.toy_runs import N_EM, T_LEAD, Toy
+from nnrw.toy.toy import N_EM, T_LEAD, Toy
 from nnrw.validation.checks import Check
 from nnrw.validation.verdict import Calibration
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from nnrw.files.run_folder import job_files, read_run
+from nnrw.runs.run_folder import job_files, read_run
 from nnrw.sherpa.cards import read_card
 
 CARD = "Z pole's.yaml"

@@ -1,1 +1,0 @@
-"""The files that nnrw reads and writes."""

@@ -1,0 +1,161 @@
+"""What a run varied: its shower's coupling, its plain parameters, and each variation of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.inputs.parameters import Parameter, Point
+from nnrw.inputs.run_setup import RunSetup
+
+ALPHAS = Parameter(
+    "alphas",
+    "alphaS(mZ)",
+    0.118,
+    (0.118, 0.118),
+    physical=(0.05, 0.2),
+    tex=r"$\alpha_\mathrm{S}(m_Z)$",
+    stored_name="alphas_mz",
+)
+SCALE = Parameter(
+    "scale",
+    "scale factor",
+    1.0,
+    (1.0, 1.0),
+    logarithmic=True,
+    physical=(1e-3, 1e3),
+    tex="Scale factor $s$",
+)
+"""The factor on mu². These two parameters make a shower's coupling curve."""
+
+
+@dataclass(frozen=True)
+class Shower:
+    """What is needed to compute the shower's coupling at a new (alphas_mz, scale)."""
+
+    loops: int
+    cmw: bool
+    scale_scheme: int
+    cutoff_mu2: float
+    reweight_cutoff: float
+    mz: float
+    quark_masses: tuple[float, ...]
+    running: str = "css"
+    """Whose formula it is: a name that `nnrw.inputs.running` knows."""
+    fs_as_fac: float = 1.0
+    """A fixed factor on mu², which tunes set."""
+    max_change: float = 0.0
+    """The most that an on-the-fly variation may change the coupling by; 0 for no limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    """q_acc = varied coupling / nominal coupling. A free-form curve has no alphas_mz or scale."""
+
+    q_acc: Array
+    alphas_mz: float | None = None
+    scale: float | None = None
+    plain: Point = field(default_factory=dict)
+    """The plain parameters that it moves from the nominal."""
+
+    @property
+    def is_free_form(self) -> bool:
+        return self.alphas_mz is None or self.scale is None
+
+
+@dataclass(frozen=True, eq=False)
+class Couplings:
+    """The content of `couplings.yaml`. Every curve is sampled at `mu2`, in GeV²."""
+
+    generator: str
+    mu2: Array
+    shower: Shower
+    alphas_mz: float
+    scale: float
+    coupling: Array
+    variations: dict[str, Variation]
+    """Keyed by YODA weight name."""
+    nominal_weight: str = ""
+    """The nominal's weight name, where the files put it in brackets like the others."""
+    setup: RunSetup = field(default_factory=RunSetup)
+    plain: Mapping[str, Parameter] = field(default_factory=dict)
+    """The parameters that leave the coupling curve alone, with this run's values as nominal."""
+
+    @property
+    def nominal(self) -> dict[str, float]:
+        """The nominal point, with every parameter."""
+        plain = {name: parameter.nominal for name, parameter in self.plain.items()}
+        return {ALPHAS.name: self.alphas_mz, SCALE.name: self.scale, **plain}
+
+    @cached_property
+    def points(self) -> dict[str, dict[str, float]]:
+        """Each variation's point, with every parameter but those that a free-form curve lacks."""
+        points = {}
+        for name, one in self.variations.items():
+            point = {**self.nominal, ALPHAS.name: one.alphas_mz, SCALE.name: one.scale, **one.plain}
+            points[name] = {key: value for key, value in point.items() if value is not None}
+        return points
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Every parameter by name, with the range that the variations give it."""
+        nominal, points = self.nominal, self.points.values()
+        return {
+            one.name: one.spanning(
+                nominal[one.name], (p[one.name] for p in points if one.name in p)
+            )
+            for one in (ALPHAS, SCALE, *self.plain.values())
+        }
+
+    def query(self, names: Sequence[str]) -> dict[str, Any]:
+        """Return the keywords with which `Model.predict` gives these variations, as a batch."""
+        return {
+            "q_acc": np.array([self.variations[name].q_acc for name in names]),
+            "parameters": {key: [self.points[name][key] for name in names] for key in self.plain},
+            "extrapolate": True,
+            "cutoff_variation": True,
+        }
+
+    @cached_property
+    def q_acc(self) -> Array:
+        """All the variations' curves, (variations, points)."""
+        curves = [variation.q_acc for variation in self.variations.values()]
+        return np.reshape(curves, (len(curves), len(self.mu2)))
+
+    @cached_property
+    def emission_density(self) -> Array:
+        """A rough share of the emissions at each point: how much q_acc matters there.
+
+        It rises faster than the coupling, because a shower has more partons at low scales.
+        """
+        density = self.coupling**1.5 * np.gradient(np.log(self.mu2))
+        return density / density.sum()
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the variations leave the shower's softest emissions unchanged."""
+        return bool(self.variations) and self.shower.reweight_cutoff > self.shower.cutoff_mu2
+
+    def resample(self, curve: Array, mu2: Array) -> Array:
+        """Bring a positive curve from other points to this run's, linearly in both logarithms."""
+        if np.array_equal(mu2, self.mu2):
+            return curve
+        return np.exp(np.interp(np.log(self.mu2), np.log(mu2), np.log(curve)))
+
+    def relative(self, other: "Couplings", name: str) -> Array:
+        """Return q_acc of another run's nominal. `name` is what an error calls that run."""
+        if not np.isclose(other.shower.cutoff_mu2, self.shower.cutoff_mu2, rtol=1e-6):
+            raise NnrwError(
+                f"{name}: its shower stops at {other.shower.cutoff_mu2:g} GeV² and the nominal's "
+                f"at {self.shower.cutoff_mu2:g} GeV², which is more than a change of the coupling"
+            )
+        if not np.allclose(other.mu2[[0, -1]], self.mu2[[0, -1]], rtol=0.01):
+            raise NnrwError(
+                f"{name}: its mu2 runs from {other.mu2[0]:.5g} to {other.mu2[-1]:.5g} GeV² and the "
+                f"nominal's from {self.mu2[0]:.5g} to {self.mu2[-1]:.5g}, so it is another set-up"
+            )
+        return self.resample(other.coupling, other.mu2) / self.coupling

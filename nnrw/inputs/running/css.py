@@ -1,0 +1,134 @@
+"""The coupling of Sherpa's Catani-Seymour shower."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnrw.base.arrays import Array, Indices
+from nnrw.base.errors import NnrwError
+from nnrw.inputs.couplings import Shower
+from nnrw.inputs.running.arguments import Argument, larger, log
+from nnrw.inputs.running.lambda_qcd import FROZEN, MAX_LOOPS, Running, beta0
+from nnrw.inputs.running.tables import AlphaS
+
+
+@dataclass(frozen=True)
+class Cap:
+    """How a Sherpa caps the coupling: at alphaS(cutoff), raised on one side of s = 1."""
+
+    side: int
+    """1 if it is raised for s > 1 (2.2, the 3.0.3 source), -1 for s < 1 (its wheel, 3.0.5)."""
+    lifted_at: float | None = None
+    """An alphaS(mZ) at which it is out of reach.
+
+    On-the-fly variations of the scale alone all keep the cap of the first one on the card.
+    """
+
+
+# Sherpa counts -1 flavours where alphaS is frozen, and 7 when it computes the cap.
+_BETA0 = beta0(np.array([[-1], [3], [4], [5], [6]]))
+_CAP_BETA0 = beta0(7)
+_NEVER = -100.0
+_BETA0_STEPS = _BETA0 * (np.eye(5) - np.eye(5, k=-1))
+
+
+def cmw_factor(nf: Indices) -> Array:
+    """Return the factor on mu² that absorbs the two-loop soft-gluon term."""
+    return np.exp(-(67 - 3 * np.pi**2 - 10 / 3 * nf) / (33 - 2 * nf))
+
+
+class Css:
+    """alphaS(s K mu²), run back to K mu² at one loop, and capped near its value at the cutoff."""
+
+    def __init__(self, shower: Shower, mu2: Array, cap: Cap, sherpa2: bool) -> None:
+        if shower.scale_scheme not in (0, 1, 2):
+            raise NnrwError(f"the scale scheme must be 0, 1 or 2, not {shower.scale_scheme}")
+        self._shower, self._cap, self._sherpa2 = shower, cap, sherpa2
+        self._running = Running(shower.loops, shower.mz, shower.quark_masses)
+        # The cutoff rides along as a last point, which the scale factor doesn't move.
+        mu2 = np.append(mu2, shower.cutoff_mu2)
+        nf = 3 + self._running.thresholds.searchsorted(np.log(mu2))
+        factor = shower.fs_as_fac * cmw_factor(nf) ** shower.cmw
+        if not sherpa2:
+            factor[-1] = min(factor[-1], 1)
+        self._log_t = np.log(factor * mu2)
+        self._headroom = float(self._running.thresholds[-1] - self._log_t.max())
+        if self._headroom < 0:
+            self._headroom = -np.inf  # K mu² itself reaches the top mass
+        edges = np.array([-np.inf, *self._running.thresholds, np.inf])[:, None]
+        self._regions = [(edges[:n], _BETA0_STEPS[:n, :n].copy()) for n in (4, 5)]
+
+    def __call__(self, alphas_mz: Argument, scale: Argument) -> Array:
+        """Return the coupling with Sherpa's own running."""
+        log_s = log(scale)
+        top = (log_s if type(log_s) is float else log_s.real.max()) > self._headroom
+        lambdas = self._running.solve(alphas_mz, top)
+        start = self._start(log_s)
+        alphas = self._running.alphas(lambdas, np.maximum(start, lambdas.freeze))
+        lifted = alphas_mz.real == self._cap.lifted_at
+        return self._applied(alphas, start, log_s, lambdas.freeze, top, lifted)
+
+    def of(self, alphas: AlphaS, scale: float) -> Array:
+        """Return the coupling with another alphaS in place of Sherpa's."""
+        log_s = math.log(scale)
+        start = self._start(log_s)
+        freeze = self._freeze(alphas, float(start.min()), float(start.max()))
+        values = alphas(np.exp(np.maximum(start, freeze)))
+        return self._applied(values, start, log_s, freeze, top=True, lifted=False)
+
+    def _start(self, log_s: Argument) -> Array:
+        start = self._log_t + log_s
+        start[..., -1] = self._log_t[-1]
+        return start
+
+    def _freeze(self, alphas: AlphaS, low: float, high: float) -> float:
+        """Return where alphaS reaches 1; for a set, as Sherpa does, by the set's order."""
+        shower = self._shower
+        if loops := getattr(alphas, "loops", None):
+            running = Running(min(loops, MAX_LOOPS), shower.mz, shower.quark_masses)
+            return running.solve(float(alphas(np.array([shower.mz**2]))[0])).freeze
+        for _ in range(4):
+            scales = np.linspace(low, high, 200)
+            frozen = np.flatnonzero(alphas(np.exp(scales))[:-1] >= FROZEN)
+            if not len(frozen):
+                return _NEVER
+            low, high = scales[frozen[-1] : frozen[-1] + 2]
+        return float(low)
+
+    def _applied(
+        self,
+        alphas: Array,
+        start: Array,
+        log_s: Argument,
+        freeze: Argument,
+        top: bool,
+        lifted: Argument,
+    ) -> Array:
+        cap = alphas.item(-1) if alphas.ndim == 1 else alphas[:, -1:]
+        if type(log_s) is float and log_s == 0:
+            return np.minimum(alphas[..., :-1], cap)
+        cap = cap + cap * cap * _CAP_BETA0 * larger(self._cap.side * log_s, 0.0) + 1e3 * lifted
+        if self._shower.scale_scheme:
+            alphas = self._run_back(alphas, self._stretches(start, freeze, top), log_s)
+        return np.minimum(alphas[..., :-1], cap)
+
+    def _stretches(self, start: Array, freeze: Argument, top: bool) -> Array:
+        """Return beta0 ln(start / end) of the way back to K mu² in each flavour region."""
+        edges, steps = self._regions[bool(top)]
+        upper = np.maximum(edges if start.ndim == 1 else edges[..., None], freeze)
+        below = np.minimum(start, upper) - np.minimum(self._log_t, upper)
+        return steps.dot(below.reshape(len(steps), -1)).reshape(below.shape)
+
+    def _run_back(self, alphas: Array, stretches: Array, log_s: Argument) -> Array:
+        if self._shower.scale_scheme == 2 or self._sherpa2:
+            terms = alphas * stretches
+            factor = 1 + terms.sum(0) if self._shower.scale_scheme == 2 else (1 + terms).prod(0)
+            return alphas * np.where(factor.real < 0, 1, factor)
+        if type(log_s) is not float:
+            stretches = np.where(log_s.real > 0, stretches[::-1], stretches)
+        elif log_s > 0:
+            stretches = stretches[::-1]
+        for stretch in stretches:
+            alphas = alphas + alphas * alphas * stretch
+        return alphas

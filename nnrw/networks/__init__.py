@@ -1,0 +1,1 @@
+"""The networks, evaluated without torch, and the replicas that give their band."""

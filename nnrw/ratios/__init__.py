@@ -1,0 +1,1 @@
+"""What a model learns from: each bin's ratio to the nominal, and its noise."""

@@ -1,0 +1,100 @@
+"""Which variations and histograms a set of runs gives to train on."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
+from nnrw.inputs.couplings import Couplings, Variation
+from nnrw.inputs.run_setup import SetupLedger
+from nnrw.runs.coupling_checks import check_parameters
+from nnrw.runs.job_records import add_seeds
+from nnrw.runs.run import Run
+
+SAME_CURVE = 1e-7
+
+
+class Source(NamedTuple):
+    """Where a variation's histograms are. Stream 0 is that run's own nominal."""
+
+    run: int
+    stream: int
+
+
+def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
+    """Express every usable stream of every run as a variation of the first run's nominal."""
+    nominal = runs[0].couplings
+    variations: dict[str, Variation] = {}
+    sources: dict[str, Source] = {}
+    setups = SetupLedger()
+    seeds: dict[str, str] = {}
+    for number, run in enumerate(runs):
+        setups.admit(run.name, run.couplings.setup)
+        check_parameters(run.name, run.couplings)
+        own = run.couplings
+        q_run = nominal.relative(own, run.name)
+        label = Path(run.name).resolve().name
+        label += f" ({number})" if label in variations else ""
+        if number:
+            _check_is_new(run, runs[:number], q_run)
+            variations[label] = Variation(q_run, own.alphas_mz, own.scale)
+            sources[label] = Source(number, 0)
+        add_seeds(seeds, run.seeds)
+        seen: list[Array] = [np.ones(len(own.mu2))]
+        for stream, (name, variation) in enumerate(own.variations.items(), start=1):
+            if name in run.unusable:
+                logging.getLogger("nnrw").warning("%r is left out: %s", name, run.unusable[name])
+            # A second name for one curve, or for the nominal, holds nothing new.
+            elif np.abs(np.array(seen) - variation.q_acc).max(axis=1).min() > SAME_CURVE:
+                seen.append(variation.q_acc)
+                q_acc = q_run * nominal.resample(variation.q_acc, own.mu2)
+                key = f"{label}/{name}" if number else name
+                variations[key] = dataclasses.replace(variation, q_acc=q_acc)
+                sources[key] = Source(number, stream)
+    shower = nominal.shower
+    if len(runs) > 1:  # a separate run changes every emission
+        shower = dataclasses.replace(shower, reweight_cutoff=0.0, max_change=0.0)
+    combined = dataclasses.replace(
+        nominal, shower=shower, variations=variations, setup=setups.setup
+    )
+    return combined, sources
+
+
+def _check_is_new(run: Run, earlier: Sequence[Run], q_run: Array) -> None:
+    if np.abs(q_run - 1).max() < SAME_CURVE:
+        raise NnrwError(
+            f"{run.name}: has the same coupling as the nominal, {earlier[0].name}; "
+            "to add its events, put the YODA files in one folder"
+        )
+    for other in earlier:
+        shared = [path for path in run.tallies if path in other.tallies]
+        values = [(run.tallies[path].value[0], other.tallies[path].value[0]) for path in shared]
+        if values and all(np.array_equal(a, b, equal_nan=True) for a, b in values):
+            raise NnrwError(f"{run.name}: has the same histograms as {other.name}")
+
+
+def common_paths(runs: Sequence[Run]) -> tuple[list[str], dict[str, str]]:
+    """Return the first run's paths that can be modelled, and the reason for each other path."""
+    first = runs[0]
+    skipped = dict(first.skipped)
+    for run in runs[1:]:
+        for path, tally in first.tallies.items():
+            if path in run.skipped:
+                skipped[path] = f"in {run.name}, {run.skipped[path]}"
+                continue
+            if path not in run.tallies:
+                raise NnrwError(
+                    f"{run.name}: lacks {path}, which {first.name} has; "
+                    "choose the histograms that they share with --select"
+                )
+            if not run.tallies[path].observable.binning.matches(tally.observable.binning):
+                raise NnrwError(f"{run.name}: {path} has other bins than in {first.name}")
+            counted = all(one.events and one.events.entries > 0 for one in (first, run))
+            if tally.grows_with_events and not counted:
+                skipped[path] = "it is not normalised, and the runs don't record their event counts"
+    return [path for path in first.tallies if path not in skipped], skipped

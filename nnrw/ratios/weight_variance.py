@@ -1,0 +1,123 @@
+"""The covariance of <w_k>_b between variations, where there are too few jobs to measure it.
+
+For emissions with a Poisson density rho(mu²), two variations' weights have
+
+    log(<w_k w_l> / <w_k><w_l>) = integral of rho (q_k - 1)(q_l - 1).
+
+The sums of squared weights give the left side for k = l. That fixes rho in each bin, and rho gives
+the rest.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from nnrw.base.arrays import Array, Indices
+from nnrw.inputs.couplings import Couplings
+from nnrw.networks.replicas import smear, standard_draws
+
+DENSITY_ITERATIONS = 20
+MAX_SPREAD = 30
+EMISSIONS = 10
+"""A generous guess at the integral of rho."""
+MIN_EFFECTIVE_ENTRIES = 10
+"""With fewer, (sum w)² / sum w², the way that weights cancel in a bin hides their spread."""
+MAX_LANDMARKS = 48
+"""The noise of further variations is interpolated between so many (Nyström's method)."""
+CHUNK_VALUES = 1_000_000
+"""Entries of the bins' covariances that are held at a time."""
+
+
+def weight_spread(sumw: Array, sumw2: Array, entries: Array, couplings: Couplings) -> Array:
+    """Return log(<w_k²> / <w_k>²), as (bins, variations), from the sums (bins, streams).
+
+    It is exact in the bins whose `entries` all have one nominal weight.
+    """
+    with np.errstate(all="ignore"):
+        relative_variance = sumw2 / sumw**2
+        spread = np.log(relative_variance[:, 1:] / relative_variance[:, :1])
+        exact = np.abs(relative_variance[:, 0] * entries - 1) < 1e-4
+    spread = np.nan_to_num(spread, posinf=0, neginf=0)
+    if spread.size and not exact.all():
+        spread[~exact] = _without_weight_correlation(spread[~exact], couplings)
+        filled = relative_variance[:, 0] > 0
+        known = filled & (relative_variance[:, 0] < 1 / MIN_EFFECTIVE_ENTRIES)
+        if known.any():
+            spread[~exact & ~known] = np.median(spread[known], axis=0)
+    return np.clip(spread, 0, MAX_SPREAD)
+
+
+def weight_draws(
+    spread: Array, couplings: Couplings, replicas: int, rng: np.random.Generator
+) -> Array:
+    """Draw standard normals (bins, streams, replicas), correlated as the streams' sums are."""
+    draws = np.empty((len(spread), 1 + spread.shape[1], replicas))
+    draws[:, :1] = standard_draws(rng, (len(spread), 1), replicas)
+    if couplings.variations:
+        landmarks = _landmarks(couplings)
+        length = max(1, CHUNK_VALUES // (spread.shape[1] * len(landmarks)))
+        for start in range(0, len(spread), length):
+            rows = slice(start, start + length)
+            own = smear(np.zeros(1), _factor(spread[rows], landmarks, couplings), replicas, rng)
+            draws[rows, 1:] = (draws[rows, :1] + own) * np.exp(-spread[rows, :, None] / 2)
+    return draws
+
+
+@lru_cache(maxsize=4)
+def _landmarks(couplings: Couplings) -> Indices:
+    """Choose variations that lie far apart, each the farthest from those before it."""
+    points = (couplings.q_acc - 1) * np.sqrt(couplings.emission_density)
+    chosen, distance = [], np.sum(points**2, axis=1)
+    for _ in range(min(len(points), MAX_LANDMARKS)):
+        chosen.append(int(np.argmax(distance)))
+        distance = np.minimum(distance, np.sum((points - points[chosen[-1]]) ** 2, axis=1))
+        distance[chosen[-1]] = -1
+    return np.sort(chosen)
+
+
+def _factor(spread: Array, landmarks: Indices, couplings: Couplings) -> Array:
+    """Return F (bins, variations, landmarks), where F F^T is the covariance of w_k / <w_k>."""
+    excess = couplings.q_acc - 1
+    density = _fit_density(spread, excess**2, couplings.emission_density)
+    scale = np.sqrt(spread / np.maximum(density @ excess.T**2, 1e-300))
+    overlap = excess[landmarks] * density[:, None, :] @ excess.T
+    covariance = np.expm1(overlap * scale[:, landmarks, None] * scale[:, None, :])
+    variance = np.expm1(spread)
+    covariance[:, np.arange(len(landmarks)), landmarks] += 1e-10 * variance[:, landmarks] + 1e-30
+    factor = np.linalg.cholesky(covariance[..., landmarks])
+    if len(landmarks) < len(excess):
+        factor = (np.linalg.inv(factor) @ covariance).swapaxes(1, 2)
+        factor *= np.sqrt(variance / np.maximum(np.sum(factor**2, axis=2), 1e-300))[..., None]
+    return factor
+
+
+def _fit_density(spread: Array, squares: Array, prior: Array) -> Array:
+    """Solve spread = density @ squares.T for density >= 0, by multiplicative updates."""
+    # Each variation counts alike, however small it is.
+    size = np.maximum(squares @ prior, 1e-300)
+    squares, spread = squares / size[:, None], spread / size
+    density = np.tile(prior, (len(spread), 1))
+    reach = np.maximum(squares.sum(axis=0), 1e-300)
+    for _ in range(DENSITY_ITERATIONS):
+        density *= (spread / np.maximum(density @ squares.T, 1e-300)) @ squares / reach
+    return density
+
+
+def _without_weight_correlation(spread: Array, couplings: Couplings) -> Array:
+    """Keep the part that is quadratic in q - 1, erring on the wide side.
+
+    With weighted events, or in a profile, sumW2 also moves linearly with the coupling. That says
+    how the entries' own weights correlate with the shower, and is no noise of the ratio. A ridge
+    fit with loose priors tells the two parts apart, each with a level and a tilt in mu².
+    """
+    excess, prior = couplings.q_acc - 1, couplings.emission_density
+    shapes = np.stack([prior, 0.3 * prior * (2 * np.cumsum(prior) - prior - 1)], axis=1)
+    odd, even = excess @ shapes, excess**2 @ shapes * EMISSIONS
+    size = np.maximum(excess**2 @ prior, 1e-100)
+    basis = np.hstack([odd, even])
+    weighted = basis / ((0.3 * size) ** 2 + 1e-14)[:, None]
+    amounts = np.linalg.solve(basis.T @ weighted + np.eye(basis.shape[1]), (spread @ weighted).T)
+    linear = (odd @ amounts[: odd.shape[1]]).T
+    quadratic = spread - linear
+    typical = np.median(np.abs(quadratic) / size, axis=1, keepdims=True)
+    return np.maximum(quadratic, 0.5 * typical * size)

@@ -1,0 +1,1 @@
+"""Runs: jobs that are checked against each other and added up."""

@@ -1,0 +1,1 @@
+"""The toy shower as a generator of runs."""
