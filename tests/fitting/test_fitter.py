@@ -194,21 +194,6 @@ def test_a_separate_toy_run_closes(toy_model):
     assert not result.warnings
 
 
-@pytest.mark.samples
-@pytest.mark.yoda
-def test_real_sherpa(samples):
-    runs = samples / "sherpa_thrust"
-    model = train(runs / "weights")
-    result = fit(model, runs / "rerun_a0.112")
-    assert abs(result.alphas_mz.value - 0.112) < 2 * result.alphas_mz.error < 3e-4
-    assert (result.ndf, result.warnings) == (40, [])
-    # Sherpa's counterterm makes a scale factor below 1 look like one above.
-    free = fit(model, runs / "rerun_a0.121_s0.8", free="scale")
-    assert any("another minimum" in warning for warning in free.warnings)
-    with pytest.raises(NnrwError, match="above 5 GeV"):
-        fit(train(runs / "weights_default_cutoff"), runs / "rerun_a0.112")
-
-
 def test_a_minimum_on_a_kink_is_found_and_no_more_precise(toy_model, monkeypatch):
     """Bins that change their slope at the best coupling, against the residuals, make a cusp."""
     data, kink = exact(toy_model, sys=0.1), np.resize([1.0, -1.0], 16)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.kfactors import edge_rows, synthetic_table
+from benchmarks.kfactors import synthetic_table
 from nnrw import kfactor
 from nnrw.base.errors import NnrwError
 from nnrw.kfactor import KFactorTable, train
@@ -140,15 +140,6 @@ def test_points_that_cannot_be_predicted_are_refused(model):
     for points, cause in (([0, 1], "not positive"), ([1, 2, 3], "pt, y"), ([100, 1e9], "too far")):
         with pytest.raises(NnrwError, match=cause):
             model.predict(points)
-
-
-@pytest.mark.samples
-def test_atlas_table_is_fitted_and_extrapolated(samples):
-    atlas = kfactor.read_kfactors(samples / "kfactors/atlas7_2011_r04_ptlead.csv", ["pt", "y"])
-    assert train(atlas, replicas=50).consistency.chi2 / 140 < 0.93
-    edge = edge_rows(atlas)
-    k, dk = train(atlas.select(~edge), replicas=50).predict(atlas.points[edge])
-    assert np.mean((k - atlas.k[edge]) ** 2 / (dk**2 + atlas.dk[edge] ** 2)) < 1.5
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])

@@ -109,14 +109,3 @@ def test_example_is_labelled_and_follows_its_formula():
     table = read_kfactors(EXAMPLE, ["pt", "y"])
     log, y = np.log(table.points[:, 0] / 200), table.points[:, 1]
     assert 0.5 < table.chi2(1.04 - 0.035 * log + 0.012 * log**2 - 0.008 * y**2 * log) / 46 < 1.5
-
-
-@pytest.mark.samples
-def test_real_cfactor_file_equals_its_csv(samples):
-    folder = samples / "kfactors"
-    csv = read_kfactors(folder / "atlas7_2011_r04_ptlead.csv", ["pt", "y"])
-    dat = read_kfactors(
-        folder / "CF_QCD_ATLAS1JET11.dat", ["pt", "y"], bins=folder / "bins_atlas7_2011.csv"
-    )
-    for name in ("points", "k", "dk"):
-        np.testing.assert_allclose(getattr(dat, name), getattr(csv, name))

@@ -242,17 +242,6 @@ def test_a_curve_that_contradicts_its_parameters(run, refused):
     refused("couplings.yaml", WEIGHT, "is not what")
 
 
-@pytest.mark.samples
-@pytest.mark.parametrize("order", [1, -1])
-def test_couplings_from_a_run_with_another_cutoff(samples, tmp_path, order):
-    jobs, couplings = ("weights", "weights_default_cutoff")[::order]
-    shutil.copy(samples / "sherpa_thrust" / jobs / "seed01.yoda.gz", tmp_path)
-    shutil.copy(samples / "sherpa_thrust" / couplings / "couplings.yaml", tmp_path)
-    shutil.copy(samples / "sherpa_thrust" / couplings / "seed02.yoda.gz", tmp_path)
-    with pytest.raises(nnrw.NnrwError, match=r"seed01.*from another run"):
-        read_ratios(tmp_path)
-
-
 def test_a_folder_without_couplings_or_jobs(run, refused):
     (run / "couplings.yaml").rename(run / "kept")
     refused("has no couplings.yaml", "nnrw init")

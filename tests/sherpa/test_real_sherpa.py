@@ -1,12 +1,17 @@
 """The main job on stored Sherpa output."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import nnrw
+from nnrw import NnrwError, fit, read_couplings, train
+from nnrw.inputs.running import Curves, coupling
 from nnrw.training.trainer import read_ratios, train_on
 
 pytestmark = [pytest.mark.samples, pytest.mark.yoda]
+FOLDERS = ["weights", "weights_default_cutoff", "rerun_a0.112", "rerun_a0.121_s0.8"]
 THRUST = "/NNRW_THRUST/thrust"
 
 
@@ -68,3 +73,54 @@ def test_plain_runs_train_as_separate_runs(runs):
     model = nnrw.train([runs / "weights", runs / "rerun_a0.112", runs / "rerun_a0.121_s0.8"])
     assert len(model.couplings.variations) == 40
     assert model.predict(0.108).ratio[-1] == pytest.approx(1.78, abs=0.08)
+
+
+@pytest.mark.samples
+@pytest.mark.yoda
+def test_real_sherpa(samples):
+    runs = samples / "sherpa_thrust"
+    model = train(runs / "weights")
+    result = fit(model, runs / "rerun_a0.112")
+    assert abs(result.alphas_mz.value - 0.112) < 2 * result.alphas_mz.error < 3e-4
+    assert (result.ndf, result.warnings) == (40, [])
+    # Sherpa's counterterm makes a scale factor below 1 look like one above.
+    free = fit(model, runs / "rerun_a0.121_s0.8", free="scale")
+    assert any("another minimum" in warning for warning in free.warnings)
+    with pytest.raises(NnrwError, match="above 5 GeV"):
+        fit(train(runs / "weights_default_cutoff"), runs / "rerun_a0.112")
+
+
+@pytest.mark.samples
+@pytest.mark.yoda
+def test_real_sherpa_closes(samples):
+    folder = samples / "sherpa_thrust"
+    runs = [folder / name for name in ("weights", "rerun_a0.112", "rerun_a0.121_s0.8")]
+    summary = nnrw.validate(runs, modes=["closure", "split"]).summary
+    assert summary["bins"] == {"trusted": 37, "missed": 0, "low_statistics": 5, "empty": 0}
+    for check in summary["checks"].values():
+        assert check["calibration"]["finding"] == "consistent with 68%"
+    with pytest.raises(nnrw.NnrwError, match="can't predict a separate run"):
+        nnrw.validate([folder / "weights_default_cutoff", runs[1]])
+
+
+@pytest.mark.samples
+@pytest.mark.parametrize("order", [1, -1])
+def test_couplings_from_a_run_with_another_cutoff(samples, tmp_path, order):
+    jobs, couplings = ("weights", "weights_default_cutoff")[::order]
+    shutil.copy(samples / "sherpa_thrust" / jobs / "seed01.yoda.gz", tmp_path)
+    shutil.copy(samples / "sherpa_thrust" / couplings / "couplings.yaml", tmp_path)
+    shutil.copy(samples / "sherpa_thrust" / couplings / "seed02.yoda.gz", tmp_path)
+    with pytest.raises(nnrw.NnrwError, match=r"seed01.*from another run"):
+        read_ratios(tmp_path)
+
+
+@pytest.mark.samples
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_every_curve_that_sherpa_dumped(samples, folder):
+    run = read_couplings(samples / "sherpa_thrust" / folder / "couplings.yaml")
+    nominal = coupling(run.shower, run.mu2, run.alphas_mz, run.scale)
+    assert nominal == pytest.approx(run.coupling, rel=1e-9)
+    curves = Curves(run)
+    for variation in run.variations.values():
+        q_acc = curves.q_acc(variation.alphas_mz, variation.scale)
+        assert q_acc == pytest.approx(variation.q_acc, rel=1e-9)

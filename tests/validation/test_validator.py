@@ -140,16 +140,3 @@ def test_two_variations_can_only_be_split():
     assert list(nnrw.validate(toy.run(20_000, jobs=1)).checks) == ["split"]
     with pytest.raises(nnrw.NnrwError, match="leave-one-out needs 3 to 400 variations"):
         nnrw.validate(toy.run(2000, files=1, jobs=1))
-
-
-@pytest.mark.samples
-@pytest.mark.yoda
-def test_real_sherpa_closes(samples):
-    folder = samples / "sherpa_thrust"
-    runs = [folder / name for name in ("weights", "rerun_a0.112", "rerun_a0.121_s0.8")]
-    summary = nnrw.validate(runs, modes=["closure", "split"]).summary
-    assert summary["bins"] == {"trusted": 37, "missed": 0, "low_statistics": 5, "empty": 0}
-    for check in summary["checks"].values():
-        assert check["calibration"]["finding"] == "consistent with 68%"
-    with pytest.raises(nnrw.NnrwError, match="can't predict a separate run"):
-        nnrw.validate([folder / "weights_default_cutoff", runs[1]])

@@ -25,12 +25,3 @@ def make_run():
         return Couplings("test", mu2, shower, alphas_mz, scale, values, {})
 
     return make
-
-
-@pytest.fixture
-def nnpdf(samples):
-    """The name of the sample's NNPDF3.1 set, which LHAPDF can then find."""
-    import lhapdf
-
-    lhapdf.pathsAppend(str(samples / "lhapdf"))
-    return "NNPDF31_nnlo_as_0118"

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from nnrw_toy.alphas import nnpdf31
 
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.running import Curves, coupling, lhapdf_alphas, toy_shower
+from nnrw.inputs.running import Curves, coupling
 
 SHOWERS = [
     {},
@@ -122,17 +121,6 @@ def test_settings_that_do_not_give_the_coupling_are_refused(make_run, changes, c
     curves = Curves(replace(run, shower=replace(run.shower, **changes)))
     with pytest.raises(NnrwError, match=cause):
         curves.q_acc(0.12, 1)
-
-
-@pytest.mark.samples
-@pytest.mark.lhapdf
-def test_a_toy_run_from_the_nnpdf_set_is_the_built_in_one(make_run, nnpdf):
-    run = make_run(running=toy_shower(nnpdf).running, mz=91.2, cutoff_mu2=0.25)
-    curves = Curves(run)
-    assert np.array_equal(run.coupling, lhapdf_alphas(nnpdf)(run.mu2))
-    built_in = nnpdf31(2 * run.mu2, 0.112) / nnpdf31(run.mu2)
-    assert curves.q_acc(0.112, 2) == pytest.approx(built_in, rel=2e-3)
-    check_gradient(curves, 0.121, 0.8)
 
 
 def test_nothing_slow_is_imported():

@@ -3,23 +3,9 @@
 import numpy as np
 import pytest
 
-from nnrw.inputs.couplings_file import read_couplings
-from nnrw.inputs.running import Curves, coupling, pythia
+from nnrw.inputs.running import coupling, pythia
 
-FOLDERS = ["weights", "weights_default_cutoff", "rerun_a0.112", "rerun_a0.121_s0.8"]
 PYTHIA = {"running": "pythia8", "mz": pythia.MZ, "quark_masses": pythia.QUARK_MASSES}
-
-
-@pytest.mark.samples
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_every_curve_that_sherpa_dumped(samples, folder):
-    run = read_couplings(samples / "sherpa_thrust" / folder / "couplings.yaml")
-    nominal = coupling(run.shower, run.mu2, run.alphas_mz, run.scale)
-    assert nominal == pytest.approx(run.coupling, rel=1e-9)
-    curves = Curves(run)
-    for variation in run.variations.values():
-        q_acc = curves.q_acc(variation.alphas_mz, variation.scale)
-        assert q_acc == pytest.approx(variation.q_acc, rel=1e-9)
 
 
 # Points 0, 2, 5, 11 and 30 of the hook's dumps, from Sherpa 3.0.3 and, for css2, 2.2.16.

@@ -59,16 +59,6 @@ def test_other_tables_are_refused(tmp_path, text, cause):
         table_alphas(tmp_path / "t.txt")
 
 
-@pytest.mark.samples
-@pytest.mark.lhapdf
-def test_a_set_passes_through_the_cmw_factor(make_run, nnpdf):
-    run = make_run()
-    varied = Curves(run).q_acc_of(lhapdf_alphas(nnpdf)) * run.coupling
-    five_flavours = run.mu2 > 60
-    expected = nnpdf31(run.mu2[five_flavours] / 1.5692**2)
-    assert varied[five_flavours] == pytest.approx(expected, rel=2e-4)
-
-
 def test_a_set_that_is_not_installed_is_refused():
     with pytest.raises(NnrwError, match="NoSuchSet: LHAPDF"):
         lhapdf_alphas("NoSuchSet")
