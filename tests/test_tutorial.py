@@ -7,7 +7,7 @@ import pytest
 
 from nnrw.sherpa.installation import tool_environment
 
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
+TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
 
 
 @pytest.mark.sherpa
