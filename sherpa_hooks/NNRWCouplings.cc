@@ -158,7 +158,7 @@ class Couplings : public SHERPA::Userhook_Base {
     PDF::PDF_Base* table = MODEL::as->GetAs()->m_pdf ? MODEL::as->GetAs()->PDF() : nullptr;
     std::ostringstream out;
     out.precision(12);
-    out << "format: 1"
+    out << "format: 2"
         << "\ngenerator: Sherpa " << SHERPA_VERSION << "." << SHERPA_SUBVERSION
         << "\nsetup: {level: " << (hadrons ? "hadron" : "parton") << "}"
         << "\nmu2: " << m_mu2

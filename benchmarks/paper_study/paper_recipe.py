@@ -10,8 +10,8 @@ from nnrw.model.bins import Status
 from nnrw.model.model import Model
 from nnrw.networks.networks import PaperNetworks
 from nnrw.networks.perceptrons import Perceptrons
+from nnrw.training.nominal_bins import bins_of
 from nnrw.training.paper_recipe import paper_networks
-from nnrw.training.trainer import bins_of
 
 THRUST_BINS = (0.585, 0.635, 0.885, 0.965, 0.975, 0.985, 0.995)
 """A thrust value in each bin of figure 10."""

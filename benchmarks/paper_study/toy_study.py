@@ -13,7 +13,8 @@ from nnrw.plots.bin_rows import predicted_over_true
 from nnrw.plots.held_out import plane, pulls
 from nnrw.plots.style import save
 from nnrw.plots.variations import distributions, q_acc_curves
-from nnrw.toy.toy import N_EM, T_LEAD, Toy
+from nnrw.toy.histories import N_EM, T_LEAD
+from nnrw.toy.toy import Toy
 from nnrw.training.trainer import read_ratios
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.folds import extremes

@@ -2,18 +2,20 @@
 
 import json
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from nnrw import __version__
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import Kind, PathLike, check_input, replacing
+from nnrw.base.schema import checked
 
-FORMAT = 1
 MAX_BYTES = 2 << 30
 """Room for the largest networks that training makes, and loadable in 4 GB of memory."""
 MAX_HEADER_BYTES = 64 << 20
@@ -28,24 +30,42 @@ class _Unsupported(Exception):
     """The file may be sound, but is not for this reader."""
 
 
-def model_output(kind: str) -> Kind:
-    """Return the kind of output that such a model is."""
+class _Identity(msgspec.Struct):
+    format: Annotated[int, msgspec.Meta(ge=1)]
+    kind: str
+    nnrw: str
 
-    def recognises(file: Path) -> bool:
-        with zipfile.ZipFile(file) as archive:
-            header = _read_header(archive)
-        return "nnrw" in header and bool(header["kind"] == kind)
 
-    return Kind(f"a {kind} model", recognises)
+@dataclass(frozen=True)
+class ModelKind:
+    """A kind of model, with format versions of its own."""
+
+    name: str
+    migrations: Sequence[Callable[[Header, Arrays], None]] = ()
+    """Each brings the content to the next format, starting from format 1."""
+
+    @property
+    def format(self) -> int:
+        return 1 + len(self.migrations)
+
+    @property
+    def output(self) -> Kind:
+        """The kind of output that such a model is."""
+
+        def recognises(file: Path) -> bool:
+            with zipfile.ZipFile(file) as archive:
+                return msgspec.convert(_read_header(archive), _Identity).kind == self.name
+
+        return Kind(f"a {self.name} model", recognises)
 
 
 def write_model_file(
-    path: PathLike, kind: str, header: Header, arrays: Arrays, force: bool = False
+    path: PathLike, kind: ModelKind, header: Header, arrays: Arrays, force: bool = False
 ) -> None:
     """Store a model of this `kind`. The same model always gives the same bytes."""
-    header = {"format": FORMAT, "kind": kind, "nnrw": __version__, **header}
+    header = {"format": kind.format, "kind": kind.name, "nnrw": __version__, **header}
     with (
-        replacing(path, model_output(kind), force) as draft,
+        replacing(path, kind.output, force) as draft,
         zipfile.ZipFile(draft, "w") as archive,
     ):
         archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
@@ -54,7 +74,9 @@ def write_model_file(
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arrays], T]]) -> T:
+def read_model_file(
+    path: PathLike, builders: Mapping[ModelKind, Callable[[Header, Arrays], T]]
+) -> T:
     """Open a model with the builder for its kind. A builder that trips means a damaged file."""
     check_input(path, "model file")
     try:
@@ -62,21 +84,23 @@ def read_model_file(path: PathLike, builders: Mapping[str, Callable[[Header, Arr
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise _Unsupported(f"unpacks to more than the limit of {MAX_BYTES >> 30} GB")
             header = _read_header(archive)
-            if header["format"] > FORMAT:
+            identity = checked(header, _Identity)
+            if not (kind := next((one for one in builders if one.name == identity.kind), None)):
+                wanted = " or ".join(one.name for one in builders)
+                raise _Unsupported(f"is a {identity.kind} model, not a {wanted} model")
+            if identity.format > kind.format:
                 raise _Unsupported(
-                    f"has model format {header['format']}, and this nnrw reads up to "
-                    f"{FORMAT}; upgrade nnrw"
-                )
-            if header["kind"] not in builders:
-                raise _Unsupported(
-                    f"is a {header['kind']} model, not a {' or '.join(builders)} model"
+                    f"has model format {identity.format}, and this nnrw reads up to "
+                    f"{kind.format}; upgrade nnrw"
                 )
             arrays = {
                 name.removesuffix(".npy"): _read_array(archive, name)
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }
-        return builders[header["kind"]](header, arrays)
+        for migrate in kind.migrations[identity.format - 1 :]:
+            migrate(header, arrays)
+        return builders[kind](header, arrays)
     except MemoryError:
         raise NnrwError(f"{path}: does not fit in the memory, or is damaged") from None
     except _Unsupported as refusal:

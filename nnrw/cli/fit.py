@@ -4,8 +4,11 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
+from nnrw.base.errors import NnrwError
 from nnrw.base.output import check_output
-from nnrw.cli.options import add_force, add_output
+from nnrw.cli.options import add_force, add_output, add_select
+from nnrw.cli.points import add_set
+from nnrw.inputs.parameters import named_values
 from nnrw.inputs.run_setup import Level
 from nnrw.model.model import load
 from nnrw.reports.fit_folder import FIT_OUTPUT
@@ -21,7 +24,7 @@ def bin_range(text: str) -> tuple[str, float, float]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("model", type=Path, nargs="?", metavar="MODEL")
     parser.add_argument(
         "--data",
         type=Path,
@@ -31,17 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--free",
         action="append",
+        nargs="+",
         default=[],
-        choices=["alphas", "scale"],
-        help="a parameter to fit; alphas always is",
+        metavar="NAME",
+        help="parameters to fit; alphas always is, unless --set holds it",
     )
-    parser.add_argument(
-        "--select",
-        action="append",
-        default=[],
-        metavar="REGEX",
-        help="only histograms whose path contains this; may be repeated",
-    )
+    add_set(parser, "hold parameters there (default: at the nominal)")
+    add_select(parser)
     parser.add_argument(
         "--range",
         action="append",
@@ -84,6 +83,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.model is None:  # in `--free scale MODEL`, the option has taken it
+        if not any(names[1:] for names in args.free):
+            raise NnrwError("give a MODEL to fit")
+        args.model = Path(max(args.free, key=len).pop())
     inputs = filter(None, [args.model, args.data])
     check_output(args.output, inputs, kind=FIT_OUTPUT, force=args.force)
     model = load(args.model)
@@ -93,7 +96,8 @@ def run(args: argparse.Namespace) -> None:
     result = fit(
         model,
         args.data,
-        free=args.free,
+        free=[name for names in args.free for name in names],
+        fixed=named_values(model.couplings.parameters, args.set),
         select=args.select,
         ranges=args.range,
         correlated=args.correlated,

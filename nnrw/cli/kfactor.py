@@ -7,7 +7,6 @@ from pathlib import Path
 
 from nnrw import kfactor
 from nnrw.base.errors import NnrwError
-from nnrw.base.model_file import model_output
 from nnrw.base.output import Kind, check_output, replacing
 from nnrw.cli.options import add_device, add_force, add_output, add_seed, whole_number
 from nnrw.kfactor.fitting import REPLICAS
@@ -74,7 +73,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
 
 def _train(args: argparse.Namespace) -> None:
     inputs = list(filter(None, [args.table, args.bins, args.covariance]))
-    check_output(args.output, inputs, kind=model_output(KIND), force=args.force)
+    check_output(args.output, inputs, kind=KIND.output, force=args.force)
     _check_plots(args, inputs, TRAINING_FIGURES)
     table = kfactor.read_kfactors(
         args.table, args.inputs, args.value, args.error, bins=args.bins, covariance=args.covariance

@@ -81,8 +81,8 @@ def add_generation(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "RUN", "run folder to write")
 
 
-def add_training(parser: argparse.ArgumentParser) -> None:
-    """Add the options of a verb that trains shower models."""
+def add_select(parser: argparse.ArgumentParser) -> None:
+    """Add `--select`."""
     parser.add_argument(
         "--select",
         action="append",
@@ -90,24 +90,3 @@ def add_training(parser: argparse.ArgumentParser) -> None:
         metavar="REGEX",
         help="only histograms whose path contains this; may be repeated",
     )
-    parser.add_argument("--recipe", choices=["default", "paper"], default="default")
-    parser.add_argument(
-        "--replicas", type=whole_number(2), default=20, metavar="N", help="per bin (default: 20)"
-    )
-    add_seed(parser)
-    add_device(parser)
-    parser.add_argument(
-        "--inputs", type=whole_number(4), metavar="N", help="paper's recipe: inputs (default: 60)"
-    )
-    parser.add_argument(
-        "--max-steps",
-        type=whole_number(1),
-        metavar="N",
-        help="paper's recipe: cap on Adam steps (default: 1e6)",
-    )
-
-
-def training_options(args: argparse.Namespace) -> dict[str, Any]:
-    """Return what `add_training` read, apart from the selection, as keyword arguments."""
-    names = "recipe", "replicas", "seed", "device", "inputs", "max_steps"
-    return {name: getattr(args, name) for name in names}

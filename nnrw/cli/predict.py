@@ -1,47 +1,27 @@
 """`nnrw predict`."""
 
 import argparse
-import math
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import product
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import check_output
 from nnrw.base.progress import progress_bar
 from nnrw.cli.options import add_force, add_output
+from nnrw.cli.points import Range, add_set, values
+from nnrw.inputs.couplings import ALPHAS, SCALE
 from nnrw.inputs.couplings_file import read_couplings
+from nnrw.inputs.parameters import named_values
 from nnrw.inputs.running import lhapdf_alphas, table_alphas
+from nnrw.model import envelope
 from nnrw.model.bands import Bands
 from nnrw.model.bands_file import BANDS_OUTPUT, check_bands_name, stream_bands
 from nnrw.model.model import Model, load
 
-Point = tuple[float | None, float | None]
+Keywords = dict[str, Any]
 
 RANGE_POINTS = 9
-MAX_POINTS = 10_000
-
-
-def _values(text: str, spacing: Callable[..., Any]) -> list[float]:
-    """Read a number, a list such as 0.5,1,2, or a range such as 0.116:0.120."""
-    if text.startswith("0,"):
-        raise argparse.ArgumentTypeError(f"{text}: a comma separates values; use a decimal point")
-    try:
-        if ":" not in text:
-            return [float(part) for part in text.split(",")]
-        low, high = map(float, text.split(":"))
-        if not 0 < low < high < np.inf:
-            raise ValueError
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"{text} is not a number, a list A,B,... or a rising positive range LOW:HIGH"
-        ) from None
-    return spacing(low, high, RANGE_POINTS).tolist()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
         "--alphas",
-        type=partial(_values, spacing=np.linspace),
+        type=values,
         metavar="A",
         help="alphaS(mZ); a list A,B,... or a range LOW:HIGH gives an envelope",
     )
@@ -63,10 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--scale",
-        type=partial(_values, spacing=np.geomspace),
+        type=values,
         metavar="S",
         help="factor on mu^2; also a list or a range",
     )
+    add_set(parser, "any parameter of the model; also a list or a range", values)
     parser.add_argument(
         "--envelope",
         action="store_true",
@@ -89,7 +70,11 @@ def run(args: argparse.Namespace) -> None:
     inputs = filter(None, [args.model, args.table, args.couplings])
     check_output(args.output, inputs, kind=BANDS_OUTPUT, force=args.force)
     model = load(args.model)
-    queries = _queries(model, args)
+    try:
+        grid = _grid(model, args)
+    except NnrwError as error:
+        raise NnrwError(f"{args.model}: {error}") from None
+    queries = _queries(model, grid, args)
     enveloped = args.envelope or (len(queries) > 1 and not args.couplings)
     if enveloped and len(queries) == 1:
         raise NnrwError(
@@ -99,18 +84,18 @@ def run(args: argparse.Namespace) -> None:
     queries = {name: query | permissions for name, query in queries.items()}
     for name, query in queries.items():  # refuse any of them before the first is written
         try:
-            model.queries.curves(**query)
+            model.inputs.values(model.inputs.query(**query))
         except NnrwError as error:
             raise NnrwError(f"{args.model}: {name}{': ' if name else ''}{error}") from None
     members = [queries.pop(name) for name in list(queries) if name and enveloped]
-    envelope = _extremes(model.central(**query) for query in members) if enveloped else None
-    stream_bands(_bands(model, queries), model.bins.observables, args.output, envelope, args.force)
+    reach = envelope.extremes(model.central(**query) for query in members) if enveloped else None
+    stream_bands(_bands(model, queries), model.bins.observables, args.output, reach, args.force)
     if enveloped:
-        centre = "the file's nominal" if args.couplings else _label(*_middle(args))
+        centre = envelope.label(grid, envelope.middle_point(grid)) or "the file's nominal"
         print(f"{args.output}: the envelope of {len(members)} variations around {centre}")
 
 
-def _bands(model: Model, queries: dict[str, dict[str, Any]]) -> Iterator[tuple[str, Bands]]:
+def _bands(model: Model, queries: dict[str, Keywords]) -> Iterator[tuple[str, Bands]]:
     """Predict each point only when it is about to be written."""
     if len(queries) == 1:  # importing a progress bar would take longer
         yield "", model.predict(**queries[""])
@@ -121,52 +106,31 @@ def _bands(model: Model, queries: dict[str, dict[str, Any]]) -> Iterator[tuple[s
             bar.update()
 
 
-def _extremes(predictions: Iterator[Array]) -> Array:
-    """Return each bin's least and greatest prediction, (2, bins)."""
-    low = high = next(predictions)
-    for values in predictions:
-        low, high = np.minimum(low, values), np.maximum(high, values)
-    return np.array([low, high])
+def _grid(model: Model, args: argparse.Namespace) -> envelope.Grid:
+    known, grid = model.couplings.parameters, {}
+    options = [(ALPHAS.name, args.alphas), (SCALE.name, args.scale), *args.set]
+    for name, given in named_values(known, options).items():
+        numbers = known[name].checked(given)
+        if isinstance(given, Range):
+            numbers = known[name].spaced(given, RANGE_POINTS)
+        grid[known[name]] = numbers.tolist()
+    return grid
 
 
-def _queries(model: Model, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
-    """Return the arguments of each prediction. The central one has the empty name."""
+def _queries(model: Model, grid: envelope.Grid, args: argparse.Namespace) -> dict[str, Keywords]:
+    """Return the keywords of each prediction. The central one has the empty name."""
     if args.couplings:
-        if args.scale is not None:
-            raise NnrwError(f"{args.couplings}: already sets the scale; leave out --scale")
-        curves = model.queries.of_couplings(read_couplings(args.couplings), str(args.couplings))
-        return {name: {"q_acc": q_acc} for name, q_acc in curves.items()}
-    lists = args.alphas or [None], args.scale or [None]
-    if (count := len(lists[0]) * len(lists[1])) > MAX_POINTS:
-        raise NnrwError(f"{count} combinations are more than the limit of {MAX_POINTS}")
-    points = {"": _middle(args)}
-    if count > 1:
-        points |= {_label(*point): point for point in product(*lists)}
+        if grid:
+            raise NnrwError(f"{args.couplings}: sets every parameter; leave out --scale and --set")
+        return model.queries.of_run(read_couplings(args.couplings), str(args.couplings))
+    points = {"": envelope.middle_point(grid), **envelope.member_points(grid)}
     if args.lhapdf is None and args.table is None:
-        return {name: {"alphas": a, "scale": s} for name, (a, s) in points.items()}
+        return {name: {"parameters": point} for name, point in points.items()}
     alphas = table_alphas(args.table) if args.table else lhapdf_alphas(args.lhapdf)
     return {
-        name: {"q_acc": model.queries.of_alphas(alphas, scale, args.cutoff_variation)}
-        for name, (_, scale) in points.items()
+        name: {
+            "q_acc": model.queries.of_alphas(alphas, point.get(SCALE.name), args.cutoff_variation),
+            "parameters": {**point, SCALE.name: None},
+        }
+        for name, point in points.items()
     }
-
-
-def _middle(args: argparse.Namespace) -> Point:
-    """Return the middle of each list. Between two scale factors it is their geometric mean."""
-    alphas = scale = None
-    if args.alphas:
-        alphas = sum(_middle_two(args.alphas)) / 2
-    if args.scale:
-        low, high = _middle_two(args.scale)
-        scale = low if low == high or low <= 0 else math.sqrt(low * high)
-    return alphas, scale
-
-
-def _middle_two(given: list[float]) -> tuple[float, float]:
-    ordered = sorted(given)
-    return ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
-
-
-def _label(alphas: float | None, scale: float | None) -> str:
-    given = {"alphaS(mZ)": alphas, "s": scale}
-    return ", ".join(f"{name} = {value:.8g}" for name, value in given.items() if value is not None)

@@ -5,7 +5,10 @@ import argparse
 from nnrw_toy import paper
 
 from nnrw.cli.options import add_generation, whole_number
-from nnrw.toy.toy import FILES, Toy
+from nnrw.cli.points import add_set
+from nnrw.inputs.couplings import ALPHAS, SCALE
+from nnrw.inputs.parameters import named_values
+from nnrw.toy.toy import CUTOFF, FILES, Toy
 
 VARIATIONS = {"paper": paper.VARIATIONS, "grid": paper.GRID, "none": ()}
 
@@ -19,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--alphas", type=float, metavar="A", help="nominal alphaS(mZ)")
     parser.add_argument("--scale", type=float, metavar="S", help="nominal factor on mu^2")
+    add_set(parser, "nominal alphas, scale, or cutoff (t_IR in GeV^2, default: 1)")
     parser.add_argument("--lhapdf", metavar="SET", help="take alphaS from an installed LHAPDF set")
     parser.add_argument(
         "--files",
@@ -30,8 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    point = {"alphas_mz": args.alphas, "scale": args.scale}
-    point = {name: value for name, value in point.items() if value is not None}
+    known = {parameter.name: parameter for parameter in (ALPHAS, SCALE, CUTOFF)}
+    given = named_values(known, [(ALPHAS.name, args.alphas), (SCALE.name, args.scale), *args.set])
+    point = {known[name].key: value for name, value in given.items()}
     variations = VARIATIONS[args.variations or ("none" if point else "paper")]
     toy = Toy(variations, lhapdf_set=args.lhapdf, **point)
     toy.write(args.output, args.events, args.seed, args.files, args.jobs)

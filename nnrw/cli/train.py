@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from nnrw.base.model_file import model_output
 from nnrw.base.output import check_output
-from nnrw.cli.options import add_force, add_output, add_training, training_options
-from nnrw.model.model import KIND
+from nnrw.cli.options import add_force, add_output
+from nnrw.cli.training_options import add_training, training_options
+from nnrw.model.storage import KIND
 from nnrw.runs.run_folder import run_files
 from nnrw.training.trainer import train
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output, run_files(args.runs), kind=model_output(KIND), force=args.force)
+    check_output(args.output, run_files(args.runs), kind=KIND.output, force=args.force)
     model = train(args.runs, select=args.select, **training_options(args))
     model.save(args.output, force=args.force)
     print(

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from nnrw.base.output import check_output
-from nnrw.cli.options import add_force, add_output, add_training, training_options, whole_number
+from nnrw.cli.options import add_force, add_output, whole_number
+from nnrw.cli.training_options import add_training, training_options
 from nnrw.reports.validation_folder import REPORT_OUTPUT
 from nnrw.validation.modes import MODES, OMIT, PLOTTED, TOLERANCE
 from nnrw.validation.validator import validate

@@ -1,4 +1,4 @@
-"""Fitting alphaS(mZ), and optionally the scale factor, to data."""
+"""Fitting a model's parameters to data."""
 
 from nnrw.fitting.fitter import fit
 from nnrw.fitting.result import Estimate, Fit

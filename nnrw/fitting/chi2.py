@@ -1,17 +1,19 @@
-"""The chi2 of all histograms, with the covariance that holds at one coupling."""
+"""The chi2 of all histograms, with the covariance that holds at one point."""
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.fitting.comparison import Comparison, Prediction, Terms
 from nnrw.fitting.covariance import Block, Covariance
 from nnrw.fitting.model_noise import Sampling
+from nnrw.fitting.predictor import Predictor
 from nnrw.fitting.separate_runs import Unsmoothed
+from nnrw.model.bands import Bands
 from nnrw.model.model import Model
 
 UNPHYSICAL = 1e30
@@ -32,7 +34,9 @@ class Problem:
         correlated: Sequence[str],
     ) -> None:
         self.model, self.sampling, self.comparisons = model, sampling, comparisons
-        self.predictor = model if model.run_ratios is None else Unsmoothed(model, model.run_ratios)
+        self.predictor = (
+            Predictor(model) if model.run_ratios is None else Unsmoothed(model, model.run_ratios)
+        )
         self.correlated = {name: column for column, name in enumerate(correlated)}
         self.index = np.concatenate([one.index for one in comparisons])
         self.bins = _slices([len(one.index) for one in comparisons])
@@ -48,16 +52,21 @@ class Problem:
             [one.shape_only.weights if one.shape_only else 0 * one.volumes for one in comparisons]
         )
 
-    def central(self, alphas: ArrayLike, scale: ArrayLike) -> Array:
+    def central(self, points: Array) -> Array:
         """Return the compared bins at one point or a list of them, and NaN at unphysical ones."""
         try:
-            values = self.predictor.central(alphas, scale, extrapolate=True)[..., self.index]
+            values = self.predictor.central(points)[..., self.index]
         except NnrwError:
-            if np.ndim(alphas) == np.ndim(scale) == 0:
+            if points.ndim == 1:
                 return np.full(len(self.index), np.nan)
-            return np.array([self.central(*point) for point in np.broadcast(alphas, scale)])
+            return np.array([self.central(point) for point in points])
         self.evaluations += values.size // len(self.index)
         return values
+
+    def predict(self, points: Array) -> Bands:
+        """Return the bands of all bins."""
+        self.evaluations += points.size // points.shape[-1]
+        return self.predictor.predict(points)
 
     def to_rows(self, shifts: Array, share: Array) -> Array:
         """Return how the residuals fall when the prediction moves by `shifts`, (bins, ...)."""
@@ -68,15 +77,12 @@ class Problem:
 class Chi2:
     """The covariance stays as it is at `point`, wherever the chi2 is then taken."""
 
-    def __init__(self, problem: Problem, *point: float) -> None:
+    def __init__(self, problem: Problem, point: Array) -> None:
         self.problem, self.point = problem, point
-        self.bands = bands = problem.predictor.predict(point[0], point[1], extrapolate=True)
-        problem.evaluations += 1
+        self.bands = bands = problem.predict(point)
         ratio_draws = problem.sampling.ratio_draws(bands) * bands.bins.nominal[:, None]
         nominal_draws = problem.sampling.nominal_draws(bands)
-        chance: Array = np.ones(len(bands.bins))
-        if isinstance(problem.predictor, Unsmoothed):
-            chance = problem.predictor.chance(point[0], point[1])
+        chance = problem.predictor.chance(point)
         whole = bands.value, bands.stats, ratio_draws, nominal_draws, chance
         self.prediction = Prediction(*(array[problem.index] for array in whole))
         self.predictions = [
@@ -101,18 +107,25 @@ class Chi2:
         """Return how the residuals fall when the prediction moves by `shifts`, (bins, ...)."""
         return self.problem.to_rows(shifts, self._share)
 
-    def __call__(self, alphas: ArrayLike, scale: ArrayLike) -> Array:
-        return self.of(self.problem.central(alphas, scale))
+    def __call__(self, points: Array) -> Array:
+        return self.of(self.problem.central(points))
+
+    @cached_property
+    def at_point(self) -> float:
+        return float(self(self.point))
 
     def of(self, central: Array) -> Array:
         """Return the chi2 of predictions (compared bins,) or (points, compared bins)."""
-        residuals = self.residual - self.response((central - self.prediction.value).T).T
-        return np.fmin(self.covariance.chi2(residuals.T), UNPHYSICAL)
+        return np.fmin(self.covariance.chi2(self.residuals(central).T), UNPHYSICAL)
+
+    def residuals(self, central: Array) -> Array:
+        return self.residual - self.response((central - self.prediction.value).T).T
 
     def centred(self, slopes: Array) -> "Chi2":
         """Return it with its minimum along these slopes, (bins, directions), moved to `point`."""
         design, centred = self.response(slopes), copy.copy(self)
         centred.residual = self.residual - design @ (self.gain(slopes).T @ self.residual)
+        centred.at_point = float(centred(self.point))
         return centred
 
     def gain(self, slopes: Array) -> Array:

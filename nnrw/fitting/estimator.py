@@ -7,17 +7,16 @@ variable, its average over neighbouring bins, and the variance is pooled over th
 replicas measure the correlation that is left, which is then subtracted.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nnrw.base.arrays import Array
+from nnrw.fitting.box import Box
 from nnrw.fitting.chi2 import Chi2, gain_of
 from nnrw.fitting.comparison import Comparison, Terms
-from nnrw.fitting.separate_runs import Unsmoothed
+from nnrw.fitting.minimum import ROUNDS, SETTLED, Minimum, migrad
 from nnrw.model.bands import Bands
-
-Limits = tuple[float, float]
 
 STEPS = 3e-3, 5e-2
 """The least and the most, as shares of a parameter's range, to each side of a difference."""
@@ -25,53 +24,98 @@ DETERMINED = 0.1
 """A direction with a larger error, as a share of the ranges, is too curved for a linear step."""
 SHARED_NOISE = 0.05
 """Data whose chi2 is below this share of what the model's noise alone gives has that noise too."""
+MAX_STEP = 0.1
+"""Of a parameter's range. A prediction is far from linear over more."""
+
+
+class Solution(NamedTuple):
+    minimum: Minimum
+    """Its chi2 is centred on the estimate."""
+    slopes: Array
+    """(compared bins, free parameters)."""
+    gain: Array
+    """(rows, free parameters): how the estimate moves with each residual."""
+
+
+def unbiased(start: Minimum) -> Solution:
+    """Go from a minimum of the chi2 to where the estimating equation holds."""
+    box, steps = start.box, _error_steps(start.chi2, start.box)
+    estimator = Estimator(start.chi2, box, steps)
+    directions, relaxation, previous = estimator.directions(), 1.0, 0 * steps
+    for _ in range(ROUNDS):
+        chi2, slopes = estimator.chi2, estimator.slopes
+        step, gain = estimator.solve(directions)
+        step, metric, reach = directions @ step, chi2.curvature(slopes), MAX_STEP * box.ranges
+        step = step.clip(-reach, reach)
+        if previous @ metric @ step < 0:  # it overshot, so go back as Aitken's method does
+            change = previous - step
+            relaxation *= float(previous @ metric @ change / (change @ metric @ change))
+        point, previous = chi2.point.copy(), step
+        point[box.free] += relaxation * step
+        inside = point.clip(box.low, box.high)
+        moved = (inside - chi2.point)[box.free]
+        if settled := bool(moved @ metric @ moved < SETTLED):
+            break
+        estimator = Estimator(Chi2(chi2.problem, inside), box, steps)
+    # The other directions keep what the chi2 made of them.
+    plain = chi2.gain(slopes)
+    gain = plain + (gain - plain @ (chi2.response(slopes).T @ gain)) @ directions.T
+    if np.array_equal(inside, point):
+        chi2 = chi2.centred(slopes @ directions)
+    return Solution(Minimum(chi2, box, migrad(chi2, box), settled and start.settled), slopes, gain)
+
+
+class _Differences:
+    """Central differences along each free parameter, one-sided at a limit."""
+
+    def __init__(self, point: Array, box: Box, steps: Array) -> None:
+        moves = steps[:, None] * np.eye(len(point))[box.free]
+        self.points = (point + np.vstack([moves, -moves])).clip(box.low, box.high)
+        self._spans = np.subtract(*np.split(self.points, 2)).sum(axis=1)
+
+    def __call__(self, at_points: Array) -> Array:
+        """Return the slopes, with the free parameters along the last axis."""
+        return np.moveaxis(np.subtract(*np.split(at_points, 2)), 0, -1) / self._spans
+
+
+def _error_steps(chi2: Chi2, box: Box) -> Array:
+    """Return steps of about one error, over which a kink in the prediction averages out."""
+    differences = _Differences(chi2.point, box, STEPS[0] * box.ranges)
+    slopes = differences(chi2.problem.central(differences.points))
+    precision = chi2.curvature(slopes * box.ranges).diagonal()
+    return box.ranges * precision.clip(STEPS[1] ** -2, STEPS[0] ** -2) ** -0.5
 
 
 class Estimator:
-    """The estimating equation at the point of `chi2`. A parameter with equal limits is fixed."""
+    """The estimating equation at the point of `chi2`."""
 
-    def __init__(self, chi2: Chi2, limits: Sequence[Limits], steps: Array | None = None) -> None:
+    def __init__(self, chi2: Chi2, box: Box, steps: Array) -> None:
         """Slopes are taken over `steps` to each side, one for each free parameter."""
-        self.chi2, problem = chi2, chi2.problem
-        low, high = np.transpose(limits)
-        self.free = np.flatnonzero(low < high)
-        self.ranges = (high - low)[self.free]
-        steps = STEPS[0] * self.ranges if steps is None else steps
-        moves = steps[:, None] * np.eye(len(low))[self.free]
-        points = (chi2.point + np.vstack([moves, -moves])).clip(low, high)
-        moved = problem.predictor.predict(points[:, 0], points[:, 1], extrapolate=True)
-        problem.evaluations += len(points)
-        spans = np.subtract(*np.split(points, 2)).sum(axis=1)
-
-        def derivative(there: Array) -> Array:
-            """Return (compared bins, ..., free parameters)."""
-            return np.moveaxis(np.subtract(*np.split(there, 2))[:, problem.index], 0, -1) / spans
+        self.chi2, self._ranges = chi2, box.ranges
+        problem, differences = chi2.problem, _Differences(chi2.point, box, steps)
+        moved = problem.predict(differences.points)
 
         def with_draws(bands: Bands) -> Array:
-            """Return (..., bins, 1 + replicas): the central ratio, then with each draw."""
+            """Return (..., compared bins, 1 + replicas): the central ratio, then with each draw."""
             ratio = bands.ratio[..., None]
-            return np.concatenate([ratio, ratio + problem.sampling.ratio_draws(bands)], axis=-1)
+            drawn = np.concatenate([ratio, ratio + problem.sampling.ratio_draws(bands)], axis=-1)
+            return drawn[..., problem.index, :]
 
-        self.slopes = derivative(moved.value)
+        self.slopes = differences(moved.value[:, problem.index])
         """(compared bins, free parameters)."""
-        if isinstance(problem.predictor, Unsmoothed) and len(self.free) == 1:
-            # Near the edge, a cubic's slope is too noisy to be an instrument.
-            mean, slope = map(with_draws, problem.predictor.trend(self.free[0]))
-            self._ratios, self._ratio_slopes = mean[problem.index], slope[problem.index, :, None]
+        if len(box.free) == 1 and (trend := problem.predictor.trend(box.free[0])):
+            self._ratios, self._ratio_slopes = with_draws(trend[0]), with_draws(trend[1])[..., None]
         else:
-            self._ratios = with_draws(chi2.bands)[problem.index]
-            self._ratio_slopes = derivative(with_draws(moved))
-
-    def error_steps(self) -> Array:
-        """Return steps of about one error, over which a kink in the coupling averages out."""
-        precision = self.chi2.curvature(self.slopes * self.ranges).diagonal()
-        return self.ranges * precision.clip(STEPS[1] ** -2, STEPS[0] ** -2) ** -0.5
+            self._ratios, self._ratio_slopes = (
+                with_draws(chi2.bands),
+                differences(with_draws(moved)),
+            )
 
     def directions(self) -> Array:
         """Return (free parameters, directions): the best known one, and others that are known."""
-        precisions, axes = np.linalg.eigh(self.chi2.curvature(self.slopes * self.ranges))
+        precisions, axes = np.linalg.eigh(self.chi2.curvature(self.slopes * self._ranges))
         known = precisions >= min(DETERMINED**-2, precisions[-1])
-        return axes[:, known] * self.ranges[:, None]
+        return axes[:, known] * self._ranges[:, None]
 
     def solve(self, directions: Array) -> tuple[Array, Array]:
         """Return Newton's step along these directions, and how it moves with each residual."""

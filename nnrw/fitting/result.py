@@ -6,9 +6,12 @@ from typing import Any
 
 from scipy.special import chdtrc
 
+from nnrw.base.arrays import Array
 from nnrw.base.output import PathLike
+from nnrw.fitting.box import Box
 from nnrw.fitting.chi2 import Chi2
 from nnrw.fitting.conditions import Conditions
+from nnrw.inputs.couplings import ALPHAS, SCALE
 
 
 @dataclass(frozen=True)
@@ -22,15 +25,31 @@ class Estimate:
     at_edge: bool = False
     """Whether the value is outside the trained range, or within its error of an end."""
 
+    @property
+    def decimals(self) -> int:
+        """The places that show two digits of the error."""
+        return max(0, 1 - math.floor(math.log10(self.error))) if self.error else 6
+
+    def __str__(self) -> str:
+        return f"{self.value:.{self.decimals}f} +- {self.error:.{self.decimals}f}"
+
+    def breakdown(self) -> list[str]:
+        """Return a line for each of the largest error sources."""
+        errors = sorted(self.errors.items(), key=lambda item: -item[1])
+        if len(errors) > 9:
+            rest = math.hypot(*(error for _, error in errors[8:]))
+            errors[8:] = [(f"{len(errors) - 8} more sources", rest)]
+        return [f"    +- {error:.{self.decimals}f}  {source}" for source, error in errors]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """Print it, or `save` it with its plots."""
 
-    alphas_mz: Estimate
-    scale: Estimate
-    correlation: float | None
-    """Between the two, if both were free."""
+    parameters: dict[str, Estimate]
+    """All of the model's, by name."""
+    correlations: dict[str, dict[str, float]]
+    """Between the free ones."""
     scale_variation: dict[float, float]
     """alphaS(mZ) fitted again at other scale factors."""
     chi2: float
@@ -43,7 +62,23 @@ class Fit:
     evaluations: int
     """How many predictions the fit asked for."""
     function: Chi2
-    """`function(alphas, scale)` is the chi2, with the covariance held at the best fit."""
+    """The chi2 at arrays of the parameters, with the covariance held at the best fit."""
+    box: Box
+    slopes: Array
+    """Of the compared bins there, by the free parameters."""
+
+    @property
+    def alphas_mz(self) -> Estimate:
+        return self.parameters[ALPHAS.name]
+
+    @property
+    def scale(self) -> Estimate:
+        return self.parameters[SCALE.name]
+
+    @property
+    def correlation(self) -> float | None:
+        """Between those two, if both were free."""
+        return self.correlations.get(ALPHAS.name, {}).get(SCALE.name)
 
     @property
     def p_value(self) -> float | None:
@@ -62,8 +97,11 @@ class Fit:
             down, up = self.scale_uncertainty
             fits = [{"scale": s, "alphas_mz": a} for s, a in self.scale_variation.items()]
             variation = {"down": down, "up": up, "fits": fits}
-        names = "correlation chi2 ndf p_value warnings histograms correlated evaluations"
+        names = (
+            "correlation correlations chi2 ndf p_value warnings histograms correlated evaluations"
+        )
         return {
+            "parameters": {name: asdict(estimate) for name, estimate in self.parameters.items()},
             "alphas_mz": asdict(self.alphas_mz),
             "scale": asdict(self.scale),
             "scale_variation": variation,
@@ -78,24 +116,19 @@ class Fit:
         save_fit(self, folder, force)
 
     def __repr__(self) -> str:
-        alphas, digits = self.alphas_mz, decimals(self.alphas_mz.error)
         lines = [f"WARNING: {warning}" for warning in self.warnings]
-        lines.append(f"alphaS(mZ) = {alphas.value:.{digits}f} +- {alphas.error:.{digits}f}")
-        errors = sorted(alphas.errors.items(), key=lambda item: -item[1])
-        if len(errors) > 9:
-            rest = math.hypot(*(error for _, error in errors[8:]))
-            errors[8:] = [(f"{len(errors) - 8} more sources", rest)]
-        lines += [f"    +- {error:.{digits}f}  {source}" for source, error in errors]
+        first, *others = self.box.free_parameters
+        lines += [f"{first.label} = {self.parameters[first.name]}"]
+        lines += self.parameters[first.name].breakdown()
         if self.scale_uncertainty:
-            down, up = self.scale_uncertainty
+            (down, up), digits = self.scale_uncertainty, self.alphas_mz.decimals
             factors = " and ".join(f"{scale:g}" for scale in self.scale_variation)
             lines.append(f"scale variation: {down:+.{digits}f} {up:+.{digits}f} (s = {factors})")
-        if self.correlation is not None:
-            digits = decimals(self.scale.error)
-            lines.append(
-                f"scale factor = {self.scale.value:.{digits}f} +- {self.scale.error:.{digits}f}, "
-                f"correlation {self.correlation:.3f}"
-            )
+        lines += [
+            f"{other.label} = {self.parameters[other.name]}, "
+            f"correlation {self.correlations[first.name][other.name]:.3f} with {first.label}"
+            for other in others
+        ]
         chance = "" if self.p_value is None else f", p = {self.p_value:.2g}"
         lines.append(f"chi2 / ndf = {self.chi2:.1f} / {self.ndf}{chance}")
         lines += [
@@ -114,8 +147,3 @@ class Fit:
 def p_value(chi2: float, ndf: int) -> float | None:
     """Return the chance of a chi2 this large."""
     return float(chdtrc(ndf, chi2)) if ndf else None
-
-
-def decimals(error: float) -> int:
-    """Return the places that show two digits of an error."""
-    return max(0, 1 - math.floor(math.log10(error)))

@@ -10,9 +10,9 @@ import math
 from itertools import combinations_with_replacement
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nnrw.base.arrays import Array
+from nnrw.fitting.predictor import Predictor
 from nnrw.model.bands import Bands
 from nnrw.model.model import Model
 
@@ -22,55 +22,51 @@ RESOLVED = 0.1
 """A term that differs by less from the lower ones at the runs is left to the networks."""
 
 
-class Unsmoothed:
-    """Predicts as a model does. Beyond the trained range, the correction stays as at its edge."""
+class Unsmoothed(Predictor):
+    """Beyond the trained range, the correction stays as at its edge."""
 
     def __init__(self, model: Model, run_ratios: Array) -> None:
-        self.model, couplings = model, model.couplings
-        varied = [(run.alphas_mz, run.scale) for run in couplings.variations.values()]
-        points = np.log(np.array([(couplings.alphas_mz, couplings.scale), *varied], np.float64))
-        self._low, self._high = points.min(axis=0), points.max(axis=0)
-        self._half_range = np.where(self._high > self._low, (self._high - self._low) / 2, np.inf)
-        terms = self._terms(*np.exp(points.T))
+        super().__init__(model)
+        couplings, count = model.couplings, len(model.parameters)
+        points = [couplings.nominal, *couplings.points.values()]
+        terms = self._terms(np.array([[at[name] for name in model.parameters] for at in points]))
         observed = np.concatenate([np.ones_like(run_ratios[:1]), run_ratios], dtype=float)
         ratio, bins = observed[:, :1], model.bins
         self._noise = (observed[:, 1:] - ratio) * bins.nominal + bins.noise.T * ratio
         self._variance = np.mean(self._noise**2, axis=1)
         precision = _precision(self._variance, ratio[:, 0] * bins.nominal)
         self._smoother = _least_squares(terms, precision)
-        curves = np.vstack([np.ones_like(couplings.mu2), couplings.q_acc])
-        residuals = observed - _linearised(model.predict(q_acc=curves, extrapolate=True))
+        at_runs = model.predict(**couplings.query(list(couplings.variations)))
+        residuals = observed - np.vstack([_linearised(model.predict())[None], _linearised(at_runs)])
         self._shift = np.tensordot(self._smoother, residuals, 1)
         self._mean = np.tensordot(precision / precision.sum(), observed, 1)
-        self._slopes = np.tensordot(_least_squares(terms[:, :3], precision)[1:], observed, 1)
+        straight = _least_squares(terms[:, : 1 + count], precision)
+        self._slopes = np.tensordot(straight[1:], observed, 1)
 
-    def _terms(self, alphas: ArrayLike, scale: ArrayLike) -> Array:
-        """Return (..., terms): 1, the parameters' logarithms from -1 to 1, and their products."""
-        logs = np.log(np.stack(np.broadcast_arrays(alphas, scale), axis=-1))
-        x = (logs.clip(self._low, self._high) - (self._low + self._high) / 2) / self._half_range
-        factors = [np.ones(x.shape[:-1]), *np.moveaxis(x, -1, 0)]
-        products = map(math.prod, combinations_with_replacement(factors, DEGREE))
-        return np.stack(list(products), axis=-1)
+    def _terms(self, points: Array) -> Array:
+        """Return (..., terms): 1, the standardised parameters, and their products."""
+        columns = zip(self.model.parameters.values(), points.T, strict=True)
+        factors = [one.standardise(values.clip(*one.trained)) for one, values in columns]
+        products = combinations_with_replacement([np.ones(points.shape[:-1]), *factors], DEGREE)
+        return np.stack(list(map(math.prod, products)), axis=-1)
 
-    def central(self, alphas: ArrayLike, scale: ArrayLike, *, extrapolate: bool) -> Array:
-        value = self.model.central(alphas, scale, extrapolate=extrapolate)
-        return value + self._terms(alphas, scale) @ self._shift[:, 0] * self.model.bins.nominal
+    def central(self, points: Array) -> Array:
+        shift = self._terms(points) @ self._shift[:, 0]
+        return super().central(points) + shift * self.model.bins.nominal
 
-    def predict(self, alphas: ArrayLike, scale: ArrayLike, *, extrapolate: bool) -> Bands:
-        ratios = _linearised(self.model.predict(alphas, scale, extrapolate=extrapolate))
-        shift = np.tensordot(self._terms(alphas, scale), self._shift, 1)
-        return Bands(self.model.bins, ratios + shift)
+    def predict(self, points: Array) -> Bands:
+        shift = np.tensordot(self._terms(points), self._shift, 1)
+        return Bands(self.model.bins, _linearised(super().predict(points)) + shift)
 
-    def chance(self, alphas: float, scale: float) -> Array:
-        """Return each bin's noise variance in the replicas, over that of independent runs."""
-        weights = self._terms(alphas, scale) @ self._smoother
+    def chance(self, point: Array) -> Array:
+        weights = self._terms(point) @ self._smoother
         drawn = np.mean(np.tensordot(weights, self._noise, 1) ** 2, axis=0)
         return np.divide(
             drawn, weights**2 @ self._variance, out=np.ones(len(drawn)), where=drawn > 0
         )
 
     def trend(self, parameter: int) -> tuple[Bands, Bands]:
-        """Return the runs' mean ratios, and their slopes in a straight-line fit, up to a factor."""
+        """Take a straight line through the runs: near the edge, a cubic's slope is too noisy."""
         return Bands(self.model.bins, self._mean), Bands(self.model.bins, self._slopes[parameter])
 
 

@@ -1,42 +1,33 @@
 """What a reader must be told before trusting a fit's number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from nnrw.base.errors import NnrwError
-from nnrw.fitting.estimator import Limits
 from nnrw.fitting.minimum import Minimum
 from nnrw.fitting.result import Estimate, p_value
-from nnrw.model.model import Model
 
 HOPELESS = 1e-3
 """The p-value below which the model does not describe the data."""
+AT_LIMIT = 1e-3
+"""As a share of the searched range: Minuit stops about this near a limit."""
+SAME_MINIMUM = 0.02
+"""The same for two searches that have found one minimum."""
 
 
-def is_covered(model: Model, alphas: float, scale: float) -> bool:
-    """Whether the model would predict this point without being told to extrapolate."""
-    try:
-        model.queries.curves(alphas, scale)
-    except NnrwError:
-        return False
-    return True
+def is_at_limit(minimum: Minimum, parameter: int) -> bool:
+    low, value, high = (x[parameter] for x in (minimum.box.low, minimum.point, minimum.box.high))
+    return bool(min(value - low, high - value) < AT_LIMIT * (high - low))
 
 
-def _at_limit(value: float, limits: Limits) -> bool:
-    return bool(np.abs(np.subtract(limits, value)).min() < 1e-3 * (limits[1] - limits[0]))
-
-
-def on_minimum(
-    model: Model, best: Minimum, estimates: tuple[Estimate, Estimate], limits: Limits
-) -> Iterator[str]:
+def on_minimum(best: Minimum, estimates: Mapping[str, Estimate]) -> Iterator[str]:
     """Say if the minimum is at or past the edge of the training."""
-    for label, estimate in zip(("alphaS(mZ)", "the scale factor"), estimates, strict=True):
-        if not estimate.at_edge or estimate.trained_range is None:
+    for index, parameter in enumerate(best.box.parameters):
+        estimate, label, (low, high) = estimates[parameter.name], parameter.label, parameter.trained
+        if not estimate.at_edge:
             continue
-        low, high = estimate.trained_range
         trained = f"the edge of the trained range, {low:g} to {high:g}"
-        if _at_limit(estimate.value, limits if estimate is estimates[0] else (low, high)):
+        if is_at_limit(best, index):
             yield (
                 f"there is no minimum: the chi2 still falls at {label} = {estimate.value:.4g}, "
                 f"where the search stops at or past {trained}, so this is no measurement; "
@@ -46,26 +37,28 @@ def on_minimum(
             yield f"{label} is within its error of {trained}, so that error is less reliable"
         else:
             yield f"{label} is past {trained}, so it is extrapolated; train on wider variations"
-    if not any(estimate.at_edge for estimate in estimates) and not is_covered(model, *best.point):
-        yield "the best coupling is far outside the curves that the model was trained on"
+    covered = best.chi2.problem.model.inputs.covers(best.box.named(best.point))
+    if not covered and not any(estimate.at_edge for estimate in estimates.values()):
+        yield "the best point is far outside those that the model was trained on"
     if not best.settled:
         yield "the minimum keeps moving when the covariance is taken there, so it is not reliable"
 
 
 def on_rivals(best: Minimum, rivals: list[Minimum]) -> Iterator[str]:
-    """Say if another coupling describes the data nearly as well."""
+    """Say if another point describes the data nearly as well."""
+    box, seen = best.box, [best.box.to_cube(best.point)]
     for rival in rivals:
-        if abs(np.log(rival.point[1] / best.point[1])) > 0.05:
+        if np.abs(seen - (cube := box.to_cube(rival.point))).max(axis=1).min() > SAME_MINIMUM:
+            seen.append(cube)
+            where = ", ".join(box.parameters[k].stated(rival.point[k], ".4g") for k in box.free)
             yield (
-                "there is another minimum at alphaS(mZ) = {:.4f} and scale factor {:.2f}, ".format(
-                    *rival.point
-                )
-                + f"with chi2 = {rival.height:.1f}; the errors allow for it"
+                f"there is another minimum at {where}, with chi2 = {rival.height:.1f}; "
+                "the errors allow for it"
             )
 
 
 def on_chi2(chi2: float, ndf: int) -> Iterator[str]:
-    """Say if no coupling describes the data."""
+    """Say if no point describes the data."""
     chance = p_value(chi2, ndf)
     if chance is not None and chance < HOPELESS:
         yield (
@@ -73,16 +66,3 @@ def on_chi2(chi2: float, ndf: int) -> Iterator[str]:
             "freedom), so the errors understate the uncertainty; look at the best-fit plot, and "
             "check the bin ranges and what the generator leaves out"
         )
-
-
-def on_scale_variation(
-    model: Model, varied: dict[float, float], limits: Limits
-) -> tuple[dict[float, float], list[str]]:
-    """Return the refits if all of them can be trusted, and otherwise the reason."""
-    for scale, alphas in varied.items():
-        if _at_limit(alphas, limits) or not is_covered(model, alphas, scale):
-            return {}, [
-                f"there is no scale-variation uncertainty: with a scale factor of {scale:g}, the "
-                "best coupling is far outside the model's training"
-            ]
-    return varied, []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from nnrw.base.arrays import Array, Indices
@@ -134,7 +135,16 @@ class Observable:
         }
 
     @classmethod
-    def from_mapping(cls, content: dict[str, Any]) -> "Observable":
-        edges = tuple(tuple(axis) for axis in content["edges"])
-        binning = Binning(content["kinds"], edges, tuple(content["masked"]))
-        return cls(content["path"], binning, content["annotations"])
+    def from_record(cls, record: "ObservableRecord") -> "Observable":
+        binning = Binning(record.kinds, record.edges, record.masked)
+        return cls(record.path, binning, record.annotations)
+
+
+class ObservableRecord(msgspec.Struct):
+    """What `Observable.to_mapping` gives."""
+
+    path: str
+    kinds: str
+    edges: tuple[tuple[Any, ...], ...]
+    masked: tuple[int, ...]
+    annotations: dict[str, Any]

@@ -1,14 +1,13 @@
 """What a run varied: its shower's coupling, its plain parameters, and each variation of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nnrw.base.arrays import Array
-from nnrw.base.errors import NnrwError
 from nnrw.inputs.parameters import Parameter, Point
 from nnrw.inputs.run_setup import RunSetup
 
@@ -50,6 +49,11 @@ class Shower:
     """A fixed factor on mu², which tunes set."""
     max_change: float = 0.0
     """The most that an on-the-fly variation may change the coupling by; 0 for no limit."""
+
+    @property
+    def unlimited(self) -> "Shower":
+        """The shower as a separate run varies it: at every emission, and by any amount."""
+        return replace(self, reweight_cutoff=0.0, max_change=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,23 +143,3 @@ class Couplings:
     def is_cut_off(self) -> bool:
         """Whether the variations leave the shower's softest emissions unchanged."""
         return bool(self.variations) and self.shower.reweight_cutoff > self.shower.cutoff_mu2
-
-    def resample(self, curve: Array, mu2: Array) -> Array:
-        """Bring a positive curve from other points to this run's, linearly in both logarithms."""
-        if np.array_equal(mu2, self.mu2):
-            return curve
-        return np.exp(np.interp(np.log(self.mu2), np.log(mu2), np.log(curve)))
-
-    def relative(self, other: "Couplings", name: str) -> Array:
-        """Return q_acc of another run's nominal. `name` is what an error calls that run."""
-        if not np.isclose(other.shower.cutoff_mu2, self.shower.cutoff_mu2, rtol=1e-6):
-            raise NnrwError(
-                f"{name}: its shower stops at {other.shower.cutoff_mu2:g} GeV² and the nominal's "
-                f"at {self.shower.cutoff_mu2:g} GeV², which is more than a change of the coupling"
-            )
-        if not np.allclose(other.mu2[[0, -1]], self.mu2[[0, -1]], rtol=0.01):
-            raise NnrwError(
-                f"{name}: its mu2 runs from {other.mu2[0]:.5g} to {other.mu2[-1]:.5g} GeV² and the "
-                f"nominal's from {self.mu2[0]:.5g} to {self.mu2[-1]:.5g}, so it is another set-up"
-            )
-        return self.resample(other.coupling, other.mu2) / self.coupling

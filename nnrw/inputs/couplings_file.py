@@ -3,22 +3,34 @@
 import dataclasses
 import math
 import re
-from typing import Any, get_args
+from contextlib import suppress
+from typing import Any
 
+import msgspec
 import numpy as np
 import yaml
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike, replacing
+from nnrw.base.schema import checked
 from nnrw.base.yaml_file import Dumper, read_yaml
-from nnrw.inputs.couplings import Couplings, Shower, Variation
-from nnrw.inputs.run_setup import Level, RunSetup
+from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings, Shower, Variation
+from nnrw.inputs.couplings_schema import (
+    FORMAT,
+    CouplingsFile,
+    ParameterSection,
+    SetupSection,
+    VariationSection,
+    from_format_1,
+)
+from nnrw.inputs.parameters import FINITE, POSITIVE, Parameter
+from nnrw.inputs.run_setup import RunSetup
 
 COUPLINGS_NAME = "couplings.yaml"
-FORMAT = 1
 MAX_VARIATIONS = 2000
 MAX_POINTS = 2000
+MAX_PLAIN = 20
 
 _FROM_HOOK = re.compile(r"Sherpa \d+\.\d+\.\w+")
 """How the hook names the generator. Its mu2 ends at the squared collision energy."""
@@ -28,6 +40,8 @@ def read_couplings(path: PathLike) -> Couplings:
     """Read and check a couplings file."""
     content = read_yaml(path)
     try:
+        if content.get("format") == 1:
+            content = from_format_1(content, str(path))
         return couplings_from_mapping(content)
     except NnrwError as error:
         raise NnrwError(f"{path}: {error}") from None
@@ -56,52 +70,50 @@ def couplings_to_mapping(couplings: Couplings) -> dict[str, Any]:
     }
     if couplings.nominal_weight:
         nominal["weight"] = couplings.nominal_weight
+    plain = {name: _parameter_to_mapping(one) for name, one in couplings.plain.items()}
     return {
         "format": FORMAT,
         "generator": couplings.generator,
         **({"setup": setup} if (setup := setup_to_mapping(couplings.setup)) else {}),
         "mu2": couplings.mu2.tolist(),
         "shower": {**dataclasses.asdict(shower), "quark_masses": list(shower.quark_masses)},
+        **({"parameters": plain} if plain else {}),
         "nominal": nominal,
-        "variations": {
-            name: {
-                key: np.asarray(value, float).tolist()
-                for key in ("alphas_mz", "scale", "q_acc")
-                if (value := getattr(variation, key)) is not None
-            }
-            for name, variation in couplings.variations.items()
-        },
+        "variations": {name: _variation_to_mapping(v) for name, v in couplings.variations.items()},
     }
 
 
 def couplings_from_mapping(content: dict[str, Any]) -> Couplings:
-    """Check the file's content and return it. Errors name the field."""
-    top = _Section(content, "")
-    if top.number("format") > FORMAT:
-        raise NnrwError(
-            f"has format {content['format']}, and this nnrw reads up to {FORMAT}; upgrade nnrw"
-        )
-    mu2 = top.curve("mu2")
+    """Check the content of a file of today's format, and return it. Errors name the field."""
+    if isinstance(version := content.get("format"), int | float) and version > FORMAT:
+        raise NnrwError(f"has format {version}, and this nnrw reads up to {FORMAT}; upgrade nnrw")
+    file = checked(content, CouplingsFile)
+    mu2, listed = np.array(file.mu2), file.variations or {}
     if not 2 <= len(mu2) <= MAX_POINTS or np.any(np.diff(mu2) <= 0):
         raise NnrwError(f"mu2 must hold 2 to {MAX_POINTS} increasing values")
-    nominal = top.section("nominal")
-    listed = _Section(content.get("variations") or {}, "variations")
-    if len(listed.content) > MAX_VARIATIONS:
+    if len(listed) > MAX_VARIATIONS:
         raise NnrwError(f"has more than the limit of {MAX_VARIATIONS} variations")
-    generator, setup = str(top.get("generator")), setup_from_mapping(content.get("setup") or {})
+    if len(file.parameters or ()) > MAX_PLAIN:
+        raise NnrwError(f"has more than the limit of {MAX_PLAIN} plain parameters")
+    generator, setup = str(file.generator), _setup(file.setup or SetupSection())
     if _FROM_HOOK.fullmatch(generator):
         setup = setup.completed_by(RunSetup(generator, energy=float(f"{mu2[-1] ** 0.5:.6g}")))
-    return Couplings(
+    shower = msgspec.structs.asdict(file.shower)
+    shower |= {key: int(shower[key]) for key in ("loops", "scale_scheme")}
+    run = Couplings(
         generator=generator,
         mu2=mu2,
-        shower=_shower(top.section("shower")),
-        alphas_mz=nominal.number("alphas_mz"),
-        scale=nominal.number("scale"),
-        coupling=nominal.curve("coupling", len(mu2)),
-        variations={str(key): _variation(listed.section(key), len(mu2)) for key in listed.content},
-        nominal_weight=str(nominal.content.get("weight", "")),
+        shower=Shower(**shower),
+        alphas_mz=file.nominal.alphas_mz,
+        scale=file.nominal.scale,
+        coupling=_curve(file.nominal.coupling, mu2, "nominal: coupling"),
+        variations={},
+        nominal_weight="" if file.nominal.weight is None else str(file.nominal.weight),
         setup=setup,
+        plain={name: _parameter(name, one, setup) for name, one in (file.parameters or {}).items()},
     )
+    variations = {name: _variation(one, run, f"variations: {name}") for name, one in listed.items()}
+    return dataclasses.replace(run, variations=variations)
 
 
 def setup_to_mapping(setup: RunSetup) -> dict[str, Any]:
@@ -116,102 +128,82 @@ def setup_to_mapping(setup: RunSetup) -> dict[str, Any]:
 
 def setup_from_mapping(content: Any) -> RunSetup:
     """Undo `setup_to_mapping`, with every field checked."""
-    section = _Section(content, "setup")
-    generator, beams, level = map(content.get, ("generator", "beams", "level"))
-    if beams is not None and not (type(beams) is list and all(type(b) is int for b in beams)):
-        raise NnrwError("setup: beams must be a list of PDG IDs")
-    if level not in (None, *get_args(Level)):
-        raise NnrwError(f"setup: level must be parton or hadron, not {_show(level)}")
+    return _setup(checked(content, SetupSection, "setup"))
+
+
+def _setup(section: SetupSection) -> RunSetup:
+    def texts(settings: dict[str, Any]) -> dict[str, str]:
+        return {name: str(value) for name, value in settings.items()}
+
     return RunSetup(
-        generator=None if generator is None else section.text("generator"),
-        beams=tuple(sorted(beams)) if beams else None,
-        energy=section.number("energy") if "energy" in content else None,
-        level=level,
-        **{key: section.section(key).texts() for key in ("settings", "defaults") if key in content},
+        generator=None if section.generator is None else str(section.generator),
+        beams=tuple(sorted(section.beams)) if section.beams else None,
+        energy=section.energy,
+        level=section.level,
+        settings=None if section.settings is None else texts(section.settings),
+        defaults=texts(section.defaults or {}),
     )
 
 
-def _shower(section: "_Section") -> Shower:
-    if not isinstance(section.get("cmw"), bool):
-        raise NnrwError("shower: cmw must be true or false")
-    return Shower(
-        loops=int(section.number("loops", zero=True)),
-        cmw=section.get("cmw"),
-        scale_scheme=int(section.number("scale_scheme", zero=True)),
-        cutoff_mu2=section.number("cutoff_mu2"),
-        reweight_cutoff=section.number("reweight_cutoff", zero=True),
-        mz=section.number("mz"),
-        quark_masses=tuple(section.curve("quark_masses").tolist()),
-        running=str(section.content.get("running", "css")),
-        **{
-            key: section.number(key, zero=key == "max_change")
-            for key in ("fs_as_fac", "max_change")
-            if key in section.content
-        },
+def _parameter(name: str, content: Any, setup: RunSetup) -> Parameter:
+    place = f"parameters: {name}"
+    if name in (ALPHAS.name, ALPHAS.key, SCALE.name):
+        raise NnrwError(f"{place} is no plain parameter, and belongs under `nominal`")
+    if not name or name != name.strip():
+        raise NnrwError(f"parameters: the name {name!r} is empty, or has a space at its end")
+    entry = checked(
+        content if isinstance(content, dict) else {"value": content}, ParameterSection, place
+    )
+    logarithmic = entry.transform == "log"
+    if logarithmic and min(entry.value, 1 if entry.default is None else entry.default) <= 0:
+        raise NnrwError(f"{place} has the transform log, so its values must be positive")
+    with suppress(ValueError):  # the setting may be a formula, or have a unit
+        setting = float((setup.settings or {}).get(name, entry.value))
+        if not math.isclose(setting, entry.value, rel_tol=1e-6):
+            raise NnrwError(f"{place} is {entry.value:g}, but the set-up records {setting:g}")
+    return Parameter(
+        name,
+        entry.label or name,
+        entry.value,
+        (entry.value, entry.value),
+        logarithmic,
+        POSITIVE if logarithmic else FINITE,
+        entry.tex,
+        default=entry.default,
     )
 
 
-def _variation(section: "_Section", points: int) -> Variation:
-    parameters = {
-        key: section.number(key)
-        for key in ("alphas_mz", "scale")
-        if section.content.get(key) is not None
-    }
-    return Variation(
-        section.curve("q_acc", points), parameters.get("alphas_mz"), parameters.get("scale")
+def _parameter_to_mapping(parameter: Parameter) -> Any:
+    transform: Any = "log" if parameter.logarithmic else "linear"
+    label = None if parameter.label == parameter.name else parameter.label
+    return msgspec.to_builtins(
+        ParameterSection(parameter.nominal, transform, parameter.default, label, parameter.tex)
     )
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and math.isfinite(value)
+def _variation(content: Any, run: Couplings, place: str) -> Variation:
+    entry = checked(content, VariationSection, place)
+    plain = entry.parameters or {}
+    for name, value in plain.items():
+        if name not in run.plain:
+            raise NnrwError(f"{place} moves {name}, which is not listed under `parameters`")
+        if run.plain[name].logarithmic and value <= 0:
+            raise NnrwError(f"{place}: {name} has the transform log, and must be positive")
+    if entry.q_acc is not None:
+        q_acc = _curve(entry.q_acc, run.mu2, f"{place}: q_acc")
+        return Variation(q_acc, entry.alphas_mz, entry.scale, plain)
+    if not plain or entry.alphas_mz or entry.scale:
+        raise NnrwError(f"{place}: q_acc is missing")
+    return Variation(np.ones(len(run.mu2)), run.alphas_mz, run.scale, plain)
 
 
-class _Section:
-    """A mapping that knows its place in the file."""
-
-    def __init__(self, content: Any, place: str) -> None:
-        if not isinstance(content, dict):
-            raise NnrwError(f"{place} should hold `key: value` lines")
-        self.content = content
-        self.prefix = f"{place}: " if place else ""
-
-    def get(self, key: str) -> Any:
-        if key not in self.content:
-            raise NnrwError(f"{self.prefix}{key} is missing")
-        return self.content[key]
-
-    def section(self, key: str) -> "_Section":
-        return _Section(self.get(key), f"{self.prefix}{key}")
-
-    def text(self, key: str) -> str:
-        if isinstance(value := self.get(key), list | dict):
-            raise NnrwError(f"{self.prefix}{key} must be one value, not {_show(value)}")
-        return str(value)
-
-    def texts(self) -> dict[str, str]:
-        return {str(key): self.text(key) for key in self.content}
-
-    def number(self, key: str, zero: bool = False) -> float:
-        value = self.get(key)
-        if not _is_number(value) or value < 0 or (value == 0 and not zero):
-            raise NnrwError(f"{self.prefix}{key} must be a positive number, not {_show(value)}")
-        return float(value)
-
-    def curve(self, key: str, length: int | None = None) -> Array:
-        values = self.get(key)
-        if not isinstance(values, list):
-            raise NnrwError(f"{self.prefix}{key} must be a list of numbers")
-        if length is not None and len(values) != length:
-            raise NnrwError(f"{self.prefix}{key} has {len(values)} values, and mu2 has {length}")
-        for position, value in enumerate(values, start=1):
-            if not _is_number(value) or value <= 0:
-                raise NnrwError(
-                    f"{self.prefix}{key} must be positive and finite, "
-                    f"but value {position} is {_show(value)}"
-                )
-        return np.array(values, float)
+def _variation_to_mapping(variation: Variation) -> Any:
+    alphas_mz, scale = (x and float(x) for x in (variation.alphas_mz, variation.scale))
+    plain = {name: float(value) for name, value in variation.plain.items()} or None
+    return msgspec.to_builtins(VariationSection(alphas_mz, scale, plain, variation.q_acc.tolist()))
 
 
-def _show(value: Any) -> str:
-    # Aliases let a tiny file hold a huge nested list.
-    return f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)
+def _curve(values: list[float], mu2: Array, place: str) -> Array:
+    if len(values) != len(mu2):
+        raise NnrwError(f"{place} has {len(values)} values, and mu2 has {len(mu2)}")
+    return np.array(values)

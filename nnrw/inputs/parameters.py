@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ Point = Mapping[str, float]
 Points = Mapping[str, Any]
 """A point, or a batch of them: there each value is a number or a flat array."""
 Interval = tuple[float, float]
+T = TypeVar("T")
 
 FINITE = -sys.float_info.max, sys.float_info.max
 POSITIVE = sys.float_info.min, sys.float_info.max
@@ -78,6 +79,9 @@ class Parameter:
     def untransform(self, transformed: ArrayLike) -> Array:
         return np.exp(transformed) if self.logarithmic else np.asarray(transformed, float)
 
+    def transform_slope(self, values: ArrayLike) -> Array:
+        return 1 / np.asarray(values, float) if self.logarithmic else np.ones(np.shape(values))
+
     def standardise(self, values: ArrayLike) -> Array:
         """Transform values, and map the trained range to [-1, 1]."""
         low, high = self.transform(self.trained)
@@ -100,7 +104,21 @@ def find_parameter(parameters: Mapping[str, Parameter], name: str) -> Parameter:
     for parameter in parameters.values():
         if name in (parameter.name, parameter.key):
             return parameter
-    raise NnrwError(f"the model has no parameter {name!r}; it has {', '.join(parameters)}")
+    raise NnrwError(f"there is no parameter {name!r}, only {', '.join(parameters)}")
+
+
+def named_values(
+    parameters: Mapping[str, Parameter], given: Iterable[tuple[str, T | None]]
+) -> dict[str, T]:
+    """Return what is given by the parameters' own names, and leave out None."""
+    named: dict[str, T] = {}
+    for name, value in given:
+        parameter = parameters.get(name) or find_parameter(parameters, name)
+        if value is not None:
+            if parameter.name in named:
+                raise NnrwError(f"{parameter.label} is given twice")
+            named[parameter.name] = value
+    return named
 
 
 def stated(parameters: Mapping[str, Parameter], point: Point, form: str = "g") -> str:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
@@ -66,6 +66,15 @@ class RunSetup:
         known = {name: value for name, value in vars(self).items() if value is not None}
         known["defaults"] = {**other.defaults, **self.defaults}
         return dataclasses.replace(other, **known)
+
+    def without(self, parameters: Collection[str]) -> "RunSetup":
+        """Return the set-up that is left when these settings are parameters."""
+
+        def rest(settings: Mapping[str, str]) -> dict[str, str]:
+            return {name: value for name, value in settings.items() if name not in parameters}
+
+        settings = None if self.settings is None else rest(self.settings)
+        return dataclasses.replace(self, settings=settings, defaults=rest(self.defaults))
 
     def __str__(self) -> str:
         energy = f"{self.energy:g} GeV" if self.energy else "unknown energy"

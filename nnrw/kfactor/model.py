@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from nnrw.base.arrays import Array, Indices, Mask
 from nnrw.base.errors import NnrwError
-from nnrw.base.model_file import Arrays, Header, read_model_file, write_model_file
+from nnrw.base.model_file import Arrays, Header, ModelKind, read_model_file, write_model_file
 from nnrw.base.output import PathLike
 from nnrw.base.stored_arrays import StoredArrays
 from nnrw.kfactor.blocks import CACHED_OUTPUTS, blocks, outputs_of
@@ -18,7 +18,7 @@ from nnrw.kfactor.scaling import InputScaling, OutputScaling
 from nnrw.kfactor.table import KFactorTable
 from nnrw.networks.perceptrons import ACTIVATIONS, Perceptrons
 
-KIND = "kfactor"
+KIND = ModelKind("kfactor")
 
 Recipe = Literal["default", "paper"]
 

@@ -1,7 +1,7 @@
-"""A trained model: bands for any coupling, without torch."""
+"""A trained model: bands at any point, without torch."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,29 +11,35 @@ from numpy.typing import ArrayLike
 from nnrw.base.arrays import Array
 from nnrw.base.model_file import Arrays, Header, read_model_file, write_model_file
 from nnrw.base.output import PathLike
+from nnrw.base.schema import checked
 from nnrw.base.stored_arrays import StoredArrays
 from nnrw.histograms.observables import Observable
 from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.couplings_file import couplings_from_mapping, couplings_to_mapping
-from nnrw.inputs.coverage import BLOCK
+from nnrw.inputs.curve_coverage import BLOCK
+from nnrw.inputs.input import Query
+from nnrw.inputs.joined import Inputs
+from nnrw.inputs.parameters import Parameter, Points
+from nnrw.inputs.plain_input import plain_units
 from nnrw.inputs.queries import Queries
 from nnrw.model.bands import Bands
 from nnrw.model.bins import Bins
+from nnrw.model.storage import KIND, ShowerHeader
 from nnrw.networks.networks import RECIPES, Networks
 
 if TYPE_CHECKING:
     from nnrw.model.torch_module import TorchModel
 
-KIND = "shower"
 BLOCK_VALUES = 2_000_000
-"""That a block of curves may give, which bounds the networks' working memory."""
+"""That a block of points may give, which bounds the networks' working memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Give a point as `alphas` and `scale`, which default to the nominal's, or as `q_acc`.
+    """Give a point as `parameters` by name; `alphas` and `scale` are short for two of them.
 
-    Arrays of them make a batch. A point far outside the training range is refused unless
+    A parameter that is left out is at its nominal, and `q_acc` is a coupling curve in place of
+    those two. Arrays make a batch. A point far outside the training range is refused unless
     `extrapolate` is set. A model whose run reweighted only above a cutoff answers only with
     `cutoff_variation`, and then gives that variation, which is not a run at that coupling.
     """
@@ -45,11 +51,22 @@ class Model:
     run_ratios: Array | None = None
     """(variations, 1 + replicas, bins): what the networks learned from, if that was plain separate
     runs. Fits use it."""
+    plain_units: Mapping[str, float] = field(default_factory=dict)
+    """The unit in which the networks take each plain parameter."""
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.couplings, self.plain_units)
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        """By name: the coupling's two, then each plain parameter that training varied."""
+        return self.inputs.parameters
 
     @cached_property
     def queries(self) -> Queries:
-        """Turns parameters, alphaS functions and couplings files into checked curves."""
-        return Queries(self.couplings)
+        """Turns alphaS functions and couplings files into what `predict` takes."""
+        return Queries(self.couplings, self.inputs)
 
     @cached_property
     def _outputs(self) -> int:
@@ -60,58 +77,61 @@ class Model:
         alphas: ArrayLike | None = None,
         scale: ArrayLike | None = None,
         *,
+        parameters: Points | None = None,
         q_acc: ArrayLike | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
     ) -> Bands:
         """Return the central value, the band and all replicas."""
-        size = self._outputs
-        curves = self.queries.curves(alphas, scale, q_acc, extrapolate, cutoff_variation, size)
-        return Bands(self.bins, _in_blocks(self._ensemble, curves, size))
+        query = self.inputs.query(alphas, scale, parameters, q_acc, extrapolate, cutoff_variation)
+        values = self.inputs.values(query, self._outputs)
+        return Bands(self.bins, _in_blocks(self._ensemble, values, self._outputs))
 
     def central(
         self,
         alphas: ArrayLike | None = None,
         scale: ArrayLike | None = None,
         *,
+        parameters: Points | None = None,
         q_acc: ArrayLike | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
     ) -> Array:
         """Return the central value alone, (..., bins), which is faster."""
-        size = len(self.bins)
-        curves = self.queries.curves(alphas, scale, q_acc, extrapolate, cutoff_variation, size)
-        return _in_blocks(self._central, curves, self._outputs)
+        query = self.inputs.query(alphas, scale, parameters, q_acc, extrapolate, cutoff_variation)
+        return _in_blocks(self._central, self.inputs.values(query, len(self.bins)), self._outputs)
 
     def gradient(
-        self, q_acc: ArrayLike, *, extrapolate: bool = False, cutoff_variation: bool = False
+        self,
+        q_acc: ArrayLike,
+        *,
+        parameters: Points | None = None,
+        extrapolate: bool = False,
+        cutoff_variation: bool = False,
     ) -> Array:
         """Return d central value / d q_acc, (..., bins, points), exactly."""
-        run = self.couplings
-        size = len(self.bins) * len(run.mu2)
-        curves = self.queries.curves(None, None, q_acc, extrapolate, cutoff_variation, size)
-        gradient = _in_blocks(self._gradient, curves, self._outputs * len(run.mu2))
-        if run.is_cut_off and cutoff_variation:
-            gradient[..., run.mu2 < run.shower.reweight_cutoff] = 0
-        return gradient
+        query = self.inputs.query(None, None, parameters, q_acc, extrapolate, cutoff_variation)
+        return self.jacobian(query)[..., len(query.point) :]
 
     def parameter_gradient(
         self,
         alphas: ArrayLike | None = None,
         scale: ArrayLike | None = None,
         *,
+        parameters: Points | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
     ) -> Array:
-        """Return d central value / d (alphas, scale), (..., bins, 2), exactly."""
-        alphas = self.couplings.alphas_mz if alphas is None else alphas
-        scale = self.couplings.scale if scale is None else scale
-        size = (len(self.bins) + 8) * len(self.couplings.mu2)  # 8 for the curves' own slopes
-        curves = self.queries.curves(alphas, scale, None, extrapolate, cutoff_variation, size)
-        slopes = self.queries.formula(cutoff_variation).q_acc_gradient(alphas, scale)
-        return self.gradient(curves, extrapolate=True, cutoff_variation=True) @ np.stack(
-            slopes, axis=-1
-        )
+        """Return d central value / d `self.parameters`, (..., bins, parameters), exactly."""
+        query = self.inputs.query(alphas, scale, parameters, None, extrapolate, cutoff_variation)
+        return self.jacobian(self.inputs.completed(query))
+
+    def jacobian(self, query: Query) -> Array:
+        """Return d central value / d each number of the query: its point's, then its curve's."""
+        rows = len(self.bins) + 4 * len(query.point)  # for the inputs' own slopes
+        values = self.inputs.values(query, rows * self.inputs.width)
+        by_values = _in_blocks(self._gradient, values, self._outputs * self.inputs.width)
+        return self.inputs.chain_rule(by_values, query)
 
     def torch_module(
         self, *, extrapolate: bool = False, cutoff_variation: bool = False
@@ -121,19 +141,19 @@ class Model:
 
         return TorchModel(self, extrapolate, cutoff_variation)
 
-    def _ensemble(self, curves: Array) -> Array:
-        return self._normalised(self.networks.ensemble(curves))
+    def _ensemble(self, values: Array) -> Array:
+        return self._normalised(self.networks.ensemble(values))
 
-    def _central(self, curves: Array) -> Array:
-        return self._normalised(self.networks.central(curves)) * self.bins.nominal
+    def _central(self, values: Array) -> Array:
+        return self._normalised(self.networks.central(values)) * self.bins.nominal
 
     def _normalised(self, outputs: Array) -> Array:
         shift = self.bins.widen(outputs)
         return (shift + 1.0) / (self.bins.area_shift(shift) + 1.0)
 
-    def _gradient(self, curves: Array) -> Array:
-        shift = self.bins.widen(self.networks.central(curves))[..., None, :]
-        slope = self.bins.widen(self.networks.gradient(curves))
+    def _gradient(self, values: Array) -> Array:
+        shift = self.bins.widen(self.networks.central(values))[..., None, :]
+        slope = self.bins.widen(self.networks.gradient(values))
         area = 1 + self.bins.area_shift(shift)
         quotient = (slope - (1 + shift) / area * self.bins.area_shift(slope)) / area
         return (quotient * self.bins.nominal).swapaxes(-1, -2)
@@ -145,6 +165,7 @@ class Model:
             "couplings": couplings_to_mapping(self.couplings),
             "observables": [observable.to_mapping() for observable in self.bins.observables],
             "provenance": self.provenance,
+            "plain_units": dict(self.plain_units),
         }
         arrays = {name: getattr(self.bins, name) for name in Bins.ARRAYS}
         if self.run_ratios is not None:
@@ -153,15 +174,18 @@ class Model:
 
     @classmethod
     def from_stored(cls, header: Header, arrays: Arrays) -> "Model":
-        observables = [Observable.from_mapping(content) for content in header["observables"]]
-        couplings = couplings_from_mapping(header["couplings"])
-        stored = StoredArrays(arrays, points=len(couplings.mu2))
+        content = checked(header, ShowerHeader)
+        observables = list(map(Observable.from_record, content.observables))
+        couplings, units = couplings_from_mapping(content.couplings), content.plain_units
+        if list(units) != list(plain_units(couplings)):
+            raise ValueError("its networks don't take the parameters that it was trained on")
+        stored = StoredArrays(arrays, values=len(couplings.mu2) + len(units))
         bins = Bins.from_stored(observables, stored)
         stored.lengths["trained bins"] = int(bins.trained.sum())
-        networks = RECIPES[header["recipe"]].from_stored(stored, len(couplings.variations))
+        networks = RECIPES[content.recipe].from_stored(stored, len(couplings.variations))
         shape = len(couplings.variations), 1 + networks.replicas, len(bins)
         run_ratios = stored.take("run_ratios", *shape) if "run_ratios" in arrays else None
-        return cls(bins, couplings, networks, header["provenance"], run_ratios)
+        return cls(bins, couplings, networks, content.provenance, run_ratios, units)
 
     def __repr__(self) -> str:
         return (
@@ -170,14 +194,14 @@ class Model:
         )
 
 
-def _in_blocks(function: Callable[[Array], Array], curves: Array, values_each: int) -> Array:
-    if curves.ndim == 1 or len(curves) <= (rows := min(BLOCK, BLOCK_VALUES // values_each + 1)):
-        return function(curves)
-    head = function(curves[:rows])
-    result = np.empty((len(curves), *head.shape[1:]))
+def _in_blocks(function: Callable[[Array], Array], values: Array, outputs_each: int) -> Array:
+    if values.ndim == 1 or len(values) <= (rows := min(BLOCK, BLOCK_VALUES // outputs_each + 1)):
+        return function(values)
+    head = function(values[:rows])
+    result = np.empty((len(values), *head.shape[1:]))
     result[:rows] = head
-    for first in range(rows, len(curves), rows):
-        result[first : first + rows] = function(curves[first : first + rows])
+    for first in range(rows, len(values), rows):
+        result[first : first + rows] = function(values[first : first + rows])
     return result
 
 

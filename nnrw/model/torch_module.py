@@ -4,7 +4,7 @@ Values and first derivatives are the model's own, exact ones. Second derivatives
 those, good to about five digits.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,16 +14,19 @@ from torch import Tensor
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
+from nnrw.inputs.couplings import ALPHAS, SCALE
+from nnrw.inputs.parameters import named_values
 
 if TYPE_CHECKING:
     from nnrw.model.model import Model
 
 Function = Callable[[Array], Array]
 STEP = 1e-7
+"""Of a difference, relative to a parameter's size."""
 
 
 class TorchModel(torch.nn.Module):
-    """Maps (alphas, scale) or q_acc to the central value (..., bins). It has no parameters."""
+    """Maps what `Model.central` takes to its value (..., bins). It has no trainable weights."""
 
     def __init__(self, model: "Model", extrapolate: bool, cutoff_variation: bool) -> None:
         super().__init__()
@@ -35,38 +38,47 @@ class TorchModel(torch.nn.Module):
         alphas: Tensor | float | None = None,
         scale: Tensor | float | None = None,
         *,
+        parameters: Mapping[str, Tensor | float] | None = None,
         q_acc: Tensor | None = None,
     ) -> Tensor:
         """Answer in the inputs' precision and on their device. The work is done on the CPU."""
         model, cut = self.model, self.cutoff_variation
-        central = partial(model.central, extrapolate=self.extrapolate, cutoff_variation=cut)
-        if q_acc is not None:
-            if alphas is not None or scale is not None:
-                raise NnrwError("give alphas and scale, or q_acc, but not both")
-            slopes = partial(model.gradient, extrapolate=True, cutoff_variation=cut)
-            return _with_derivatives(q_acc, lambda q: central(q_acc=q), slopes)
-        given = [x for x in (alphas, scale) if isinstance(x, Tensor) and x.is_floating_point()]
-        like = given[0] if given else torch.zeros((), dtype=torch.float64)
-        columns = (
-            torch.as_tensor(nominal if x is None else x, dtype=torch.float64, device=like.device)
-            for x, nominal in ((alphas, model.couplings.alphas_mz), (scale, model.couplings.scale))
-        )
-        gradient = partial(model.parameter_gradient, extrapolate=True, cutoff_variation=cut)
-        points = torch.stack(torch.broadcast_tensors(*columns), dim=-1)
-        values = _with_derivatives(points, lambda x: central(*x.T), lambda x: gradient(*x.T))
-        return values.to(like.dtype)
+        arguments = [(ALPHAS.name, alphas), (SCALE.name, scale), *(parameters or {}).items()]
+        tensors = [q_acc, *(x for _, x in arguments)]
+        floating = (x for x in tensors if isinstance(x, Tensor) and x.is_floating_point())
+        like = next(floating, torch.zeros((), dtype=torch.float64))
+        as_double = partial(torch.as_tensor, dtype=torch.float64, device=like.device)
+        point = named_values(model.parameters, arguments)
+        if q_acc is None:
+            point = {name: point.get(name, one.nominal) for name, one in model.parameters.items()}
+        parts = [as_double(x)[..., None] for x in point.values()]
+        parts += [] if q_acc is None else [torch.atleast_1d(as_double(q_acc))]
+        batch = torch.broadcast_shapes(*(part.shape[:-1] for part in parts))
+        rows = torch.cat([part.expand(*batch, -1) for part in parts], dim=-1)
+
+        def keywords(x: Array) -> dict[str, Any]:
+            curves = None if q_acc is None else x[:, len(point) :]
+            columns = dict(zip(point, x.T, strict=False))
+            return {"parameters": columns, "q_acc": curves, "cutoff_variation": cut}
+
+        def value(x: Array) -> Array:
+            return model.central(**keywords(x), extrapolate=self.extrapolate)
+
+        def gradient(x: Array) -> Array:
+            return model.jacobian(model.inputs.query(**keywords(x), extrapolate=True))
+
+        sizes = [np.abs(model.parameters[name].trained).max() for name in point]
+        steps = STEP * np.pad(sizes, (0, rows.shape[-1] - len(sizes)), constant_values=1)
+        chain = value, gradient, partial(_differences, gradient, steps), _refuse
+        return _Derivative.apply(rows, chain).to(like.dtype)
 
 
-def _with_derivatives(x: Tensor, value: Function, gradient: Function) -> Tensor:
-    return _Derivative.apply(x, (value, gradient, partial(_differences, gradient), _refuse))
-
-
-def _differences(gradient: Function, x: Array) -> Array:
+def _differences(gradient: Function, steps: Array, x: Array) -> Array:
     """Difference to either side and keep the smaller, so that a kink gives no spike."""
     here, columns = gradient(x), []
-    for step in STEP * np.eye(x.shape[1]):
+    for step in np.diag(steps):
         up, down = gradient(x + step) - here, here - gradient(x - step)
-        columns.append(np.where(np.abs(up) < np.abs(down), up, down) / STEP)
+        columns.append(np.where(np.abs(up) < np.abs(down), up, down) / step.sum())
     return np.stack(columns, axis=-1)
 
 

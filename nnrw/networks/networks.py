@@ -1,6 +1,6 @@
 """The networks of all trained bins, evaluated without torch.
 
-Both kinds map curves (..., points) to `<w>_b - 1`, which keeps the nominal exact.
+Both kinds map the inputs' values (..., values) to `<w>_b - 1`, which keeps the nominal exact.
 """
 
 import dataclasses
@@ -49,19 +49,19 @@ class DefaultNetworks:
             return np.expm1(output)
         return np.expm1(output, out=output, where=self.logarithmic)
 
-    def central(self, q_acc: Array) -> Array:
+    def central(self, values: Array) -> Array:
         """Return (..., bins)."""
-        return self._link(self.hidden(q_acc).dot(self._central_weights))
+        return self._link(self.hidden(values).dot(self._central_weights))
 
-    def ensemble(self, q_acc: Array) -> Array:
+    def ensemble(self, values: Array) -> Array:
         """Return (..., 1 + replicas, bins): the central value, then each replica."""
-        output = self.hidden(q_acc).astype(np.float32).dot(self._flat_weights)
-        return self._link(output.astype(float).reshape(q_acc.shape[:-1] + self.weights.shape[1:]))
+        output = self.hidden(values).astype(np.float32).dot(self._flat_weights)
+        return self._link(output.astype(float).reshape(values.shape[:-1] + self.weights.shape[1:]))
 
-    def gradient(self, q_acc: Array) -> Array:
-        """Return d central / d q_acc, (..., points, bins)."""
-        slope = np.where(self.logarithmic, 1 + self.central(q_acc), 1)
-        return self.hidden.jacobian(q_acc) @ self._central_weights * slope[..., None, :]
+    def gradient(self, values: Array) -> Array:
+        """Return d central / d values, (..., values, bins)."""
+        slope = np.where(self.logarithmic, 1 + self.central(values), 1)
+        return self.hidden.jacobian(values) @ self._central_weights * slope[..., None, :]
 
     def to_arrays(self) -> Arrays:
         layer = {field.name: getattr(self.hidden, field.name) for field in _LAYER_FIELDS}
@@ -70,16 +70,16 @@ class DefaultNetworks:
     @classmethod
     def from_stored(cls, stored: StoredArrays, variations: int) -> "DefaultNetworks":
         hidden = HiddenLayer(
-            stored.take("pooling", "points", "pools", low=0),
-            stored.take("metric", "pools", low=0),
-            stored.take("frequencies", "pools", "waves"),
-            stored.take("phases", "waves"),
-            stored.take("centres", "pools", variations),
+            stored.take("averaging", "values", "features", low=0),
+            stored.take("metric", "features", low=0),
+            stored.take("frequencies", "features", "Fourier features"),
+            stored.take("phases", "Fourier features"),
+            stored.take("centres", "features", variations),
             stored.take("sharpness", variations, low=0),
         )
-        if not np.allclose(hidden.pooling.sum(axis=0), 1):
-            raise ValueError("its array 'pooling' does not hold averages")
-        units = stored.lengths["pools"] + stored.lengths["waves"] + variations
+        if not np.allclose(hidden.averaging.sum(axis=0), 1):
+            raise ValueError("its array 'averaging' does not hold averages")
+        units = stored.lengths["features"] + stored.lengths["Fourier features"] + variations
         weights = stored.take("weights", units, 1 + _replicas(stored), "trained bins")
         return cls(hidden, weights, stored.take("logarithmic", "trained bins", dtype=bool))
 
@@ -92,25 +92,25 @@ class PaperNetworks:
     """The paper's ReLU network for each replica of each bin. Their mean predicts."""
 
     sampling: Array
-    """(points, inputs): takes a curve to the network's own number of inputs."""
+    """(values, inputs): takes the values to the network's own number of inputs."""
     perceptrons: Perceptrons
     """Replica after replica, each with all its bins."""
     replicas: int
 
     recipe = "paper"
 
-    def central(self, q_acc: Array) -> Array:
-        return self.ensemble(q_acc)[..., 0, :]
+    def central(self, values: Array) -> Array:
+        return self.ensemble(values)[..., 0, :]
 
-    def ensemble(self, q_acc: Array) -> Array:
-        outputs = self.perceptrons(np.atleast_2d(q_acc @ self.sampling)).T - 1
-        replicas = outputs.reshape(*q_acc.shape[:-1], self.replicas, -1)
+    def ensemble(self, values: Array) -> Array:
+        outputs = self.perceptrons(np.atleast_2d(values @ self.sampling)).T - 1
+        replicas = outputs.reshape(*values.shape[:-1], self.replicas, -1)
         return np.concatenate([replicas.mean(-2, keepdims=True), replicas], -2)
 
-    def gradient(self, q_acc: Array) -> Array:
-        slopes = self.perceptrons.input_gradient(np.atleast_2d(q_acc @ self.sampling))
+    def gradient(self, values: Array) -> Array:
+        slopes = self.perceptrons.input_gradient(np.atleast_2d(values @ self.sampling))
         mean = slopes.reshape(self.replicas, -1, *slopes.shape[1:]).mean(0) @ self.sampling.T
-        return np.moveaxis(mean, 0, -1).reshape(*q_acc.shape, -1)
+        return np.moveaxis(mean, 0, -1).reshape(*values.shape, -1)
 
     def to_arrays(self) -> Arrays:
         own = {"sampling": self.sampling, "replicas": np.array(self.replicas)}
@@ -122,7 +122,7 @@ class PaperNetworks:
         stored.take("replicas", dtype=int, low=replicas, high=replicas)
         if len(perceptrons) != replicas * stored.lengths["trained bins"]:
             raise ValueError("its networks don't fit its histograms")
-        sampling = stored.take("sampling", "points", perceptrons.sizes[0], low=0)
+        sampling = stored.take("sampling", "values", perceptrons.sizes[0], low=0)
         if not np.allclose(sampling.sum(axis=0), 1):
             raise ValueError("its array 'sampling' does not hold averages")
         return cls(sampling, perceptrons, replicas)

@@ -131,10 +131,11 @@ def bands_through_points(
 
 
 def _pooled(models: Sequence[Model], path: str, parameter: str, scan: Array) -> tuple[Array, Array]:
-    point = {"alphas" if parameter == "alphas_mz" else "scale": scan}
     ratios = np.array(
         [
-            model.predict(**point, extrapolate=True, cutoff_variation=True)[path].ratios
+            model.predict(parameters={parameter: scan}, extrapolate=True, cutoff_variation=True)[
+                path
+            ].ratios
             for model in models
         ]
     )

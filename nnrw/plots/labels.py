@@ -6,6 +6,7 @@ from matplotlib.mathtext import MathTextParser
 
 from nnrw.histograms.observables import Observable
 from nnrw.inputs.couplings import Variation
+from nnrw.inputs.parameters import Parameter
 from nnrw.plots.style import literal
 
 PARAMETERS = {"scale": r"Scale factor $s$", "alphas_mz": r"$\alpha_\mathrm{S}(m_Z)$"}
@@ -29,9 +30,16 @@ def y_label(observable: Observable) -> str:
     return _axis_label(observable, "YLabel") or "Value"
 
 
+def parameter_label(parameter: Parameter) -> str:
+    return _formula(parameter.tex or "") or short(parameter.label)
+
+
 def _axis_label(observable: Observable, key: str) -> str:
-    """Rivet's axis labels are TeX, of which matplotlib knows a part. The rest stays as written."""
-    label = str(observable.annotations.get(key, ""))
+    return _formula(str(observable.annotations.get(key, "")))
+
+
+def _formula(label: str) -> str:
+    """Axis labels are TeX, of which matplotlib knows a part. The rest stays as written."""
     if len(label) > 80:
         return short(label)
     try:

@@ -13,6 +13,7 @@ from nnrw.histograms.jobs import SAME_FACTOR
 from nnrw.histograms.observables import Observable
 from nnrw.histograms.tally import Tally
 from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.joined import Inputs
 from nnrw.ratios import noise
 from nnrw.ratios.training_set import Source, combine_runs, common_paths
 from nnrw.runs.run import Run
@@ -76,6 +77,10 @@ class Ratios:
     def are_plain_runs(self) -> bool:
         """Whether every variation is a run of its own."""
         return not any(source.stream for source in self.sources.values())
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.couplings)
 
     @cached_property
     def membership(self) -> Array:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import Couplings, Variation
+from nnrw.inputs.couplings import Couplings, Shower, Variation
+from nnrw.inputs.relating import as_variations, joined_plain
 from nnrw.inputs.run_setup import SetupLedger
 from nnrw.runs.coupling_checks import check_parameters
 from nnrw.runs.job_records import add_seeds
@@ -28,48 +28,66 @@ class Source(NamedTuple):
 
 def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     """Express every usable stream of every run as a variation of the first run's nominal."""
-    nominal = runs[0].couplings
+    plain = joined_plain({run.name: run.couplings for run in runs})
+    nominal = dataclasses.replace(runs[0].couplings, plain=plain)
     variations: dict[str, Variation] = {}
     sources: dict[str, Source] = {}
     setups = SetupLedger()
     seeds: dict[str, str] = {}
     for number, run in enumerate(runs):
-        setups.admit(run.name, run.couplings.setup)
+        setups.admit(run.name, run.couplings.setup.without(plain))
         check_parameters(run.name, run.couplings)
-        own = run.couplings
-        q_run = nominal.relative(own, run.name)
+        related = as_variations(nominal, run.couplings, run.name)
+        own = related.pop("")
         label = Path(run.name).resolve().name
         label += f" ({number})" if label in variations else ""
         if number:
-            _check_is_new(run, runs[:number], q_run)
-            variations[label] = Variation(q_run, own.alphas_mz, own.scale)
-            sources[label] = Source(number, 0)
+            _check_is_new(run, runs[:number], own)
+            variations[label], sources[label] = own, Source(number, 0)
         add_seeds(seeds, run.seeds)
-        seen: list[Array] = [np.ones(len(own.mu2))]
-        for stream, (name, variation) in enumerate(own.variations.items(), start=1):
+        seen = {_plain_key(own): [own.q_acc]}
+        for stream, (name, variation) in enumerate(related.items(), start=1):
+            curves = seen.setdefault(_plain_key(variation), [])
             if name in run.unusable:
                 logging.getLogger("nnrw").warning("%r is left out: %s", name, run.unusable[name])
-            # A second name for one curve, or for the nominal, holds nothing new.
-            elif np.abs(np.array(seen) - variation.q_acc).max(axis=1).min() > SAME_CURVE:
-                seen.append(variation.q_acc)
-                q_acc = q_run * nominal.resample(variation.q_acc, own.mu2)
+            # A second name for one point, or for the nominal, holds nothing new.
+            elif not curves or np.abs(curves - variation.q_acc).max(axis=1).min() > SAME_CURVE:
+                curves.append(variation.q_acc)
                 key = f"{label}/{name}" if number else name
-                variations[key] = dataclasses.replace(variation, q_acc=q_acc)
-                sources[key] = Source(number, stream)
+                variations[key], sources[key] = variation, Source(number, stream)
     shower = nominal.shower
-    if len(runs) > 1:  # a separate run changes every emission
-        shower = dataclasses.replace(shower, reweight_cutoff=0.0, max_change=0.0)
+    if len(runs) > 1:
+        of_runs = (variations[name] for name, source in sources.items() if not source.stream)
+        shower = shower.unlimited if any(map(_moves_coupling, of_runs)) else _as_reweighted(runs)
     combined = dataclasses.replace(
         nominal, shower=shower, variations=variations, setup=setups.setup
     )
     return combined, sources
 
 
-def _check_is_new(run: Run, earlier: Sequence[Run], q_run: Array) -> None:
-    if np.abs(q_run - 1).max() < SAME_CURVE:
+def _moves_coupling(variation: Variation) -> bool:
+    return bool(np.abs(variation.q_acc - 1).max() >= SAME_CURVE)
+
+
+def _as_reweighted(runs: Sequence[Run]) -> Shower:
+    """Return the nominal's shower, with the limits of the weights that reach furthest."""
+    shower = runs[0].couplings.shower
+    weighted = [run.couplings.shower for run in runs if run.couplings.variations]
+    best = min(weighted, key=lambda one: one.reweight_cutoff, default=shower.unlimited)
+    return dataclasses.replace(
+        shower, reweight_cutoff=best.reweight_cutoff, max_change=best.max_change
+    )
+
+
+def _plain_key(variation: Variation) -> frozenset[tuple[str, float]]:
+    return frozenset(variation.plain.items())
+
+
+def _check_is_new(run: Run, earlier: Sequence[Run], own: Variation) -> None:
+    if not own.plain and not _moves_coupling(own):
         raise NnrwError(
-            f"{run.name}: has the same coupling as the nominal, {earlier[0].name}; "
-            "to add its events, put the YODA files in one folder"
+            f"{run.name}: has the same coupling as the nominal, {earlier[0].name}, and moves no "
+            "other parameter; to add its events, put the YODA files in one folder"
         )
     for other in earlier:
         shared = [path for path in run.tallies if path in other.tallies]

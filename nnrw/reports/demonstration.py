@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from nnrw.base.figure_file import is_figure
-from nnrw.base.model_file import model_output
 from nnrw.base.output import Kind, PathLike, filling, starts_with
 from nnrw.histograms.yoda_io.library import YodaMissingError
 from nnrw.model.bands_file import BANDS_OUTPUT, write_bands
-from nnrw.model.model import KIND
+from nnrw.model.storage import KIND
 from nnrw.toy.toy import Toy
 from nnrw.training.trainer import train
 
@@ -21,7 +20,7 @@ POINTS = ((0.111, 1.0), (0.121, 0.6))
 # Version 0.1 left no mark in bands.png, which was matplotlib's at 1680 x 870 pixels.
 _UNMARKED_PLOT = rb"\x89PNG.{8}IHDR\0\0\x06\x90\0\0\x03\x66.*Matplotlib"
 _FILES: dict[str, Callable[[Path], bool]] = {
-    "toy.nnrw": model_output(KIND).recognises,
+    "toy.nnrw": KIND.output.recognises,
     "bands.csv": BANDS_OUTPUT.recognises,
     "bands.yoda": BANDS_OUTPUT.recognises,
     "bands.png": lambda file: starts_with(file, _UNMARKED_PLOT) or is_figure(file),

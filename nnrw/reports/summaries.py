@@ -10,9 +10,13 @@ from nnrw.base.output import PathLike
 from nnrw.histograms.observables import Observable
 from nnrw.histograms.yoda_io.file import INPUT_SUFFIXES, refuse_hdf5
 from nnrw.inputs.couplings import Couplings
-from nnrw.inputs.coverage import Coverage
-from nnrw.model.model import KIND, Model
-from nnrw.training.trainer import bins_of, provenance_of, read_ratios, training_notes
+from nnrw.inputs.joined import Inputs
+from nnrw.inputs.parameters import stated
+from nnrw.model.model import Model
+from nnrw.model.storage import KIND
+from nnrw.training.nominal_bins import bins_of
+from nnrw.training.provenance import provenance_of, training_notes
+from nnrw.training.trainer import read_ratios
 
 MAX_LISTED = 40
 
@@ -78,24 +82,22 @@ def _histogram_line(observable: Observable, normalised: bool) -> str:
 
 def _variation_lines(couplings: Couplings) -> list[str]:
     shower = couplings.shower
-    free = sum(variation.alphas_mz is None for variation in couplings.variations.values())
+    free = sum(variation.is_free_form for variation in couplings.variations.values())
     lines = [
-        f"nominal: alphaS(mZ) = {couplings.alphas_mz:g}, scale = {couplings.scale:g} "
+        f"nominal: {stated(couplings.parameters, couplings.nominal)} "
         f"({_count(shower.loops, 'loop')}, CMW {'on' if shower.cmw else 'off'})",
         _count(len(couplings.variations), "variation") + (f", {free} free-form" if free else ""),
     ]
     if not couplings.variations:
         return lines
-    coverage = Coverage(couplings)
-    for name, label in ("alphas_mz", "alphaS(mZ)"), ("scale", "scale"):
-        if name in coverage.trained:
-            lines.append(
-                "  {}: trained from {:g} to {:g}, refused outside {:.3g} to {:.3g}".format(
-                    label, *coverage.trained[name], *coverage.limits[name]
-                )
-            )
-        else:
-            lines.append(f"  {label}: not varied")
+    accepted = Inputs(couplings).accepted
+    for name, parameter in couplings.parameters.items():
+        ranges = "not varied"
+        if parameter.is_varied:
+            ends = *parameter.trained, *accepted[name]
+            ranges = "trained from {:g} to {:g}, refused outside {:.3g} to {:.3g}".format(*ends)
+        called = f"; its name is {name}" if name != parameter.label else ""
+        lines.append(f"  {parameter.label}: {ranges}{called}")
     for point in 0, len(couplings.mu2) // 2, -1:
         q_acc = couplings.q_acc[:, point]
         lines.append(

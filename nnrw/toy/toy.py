@@ -1,42 +1,31 @@
-"""The toy shower's arrays as a run, in memory or as a run folder."""
+"""The toy shower at one point, as a run in memory or a run folder."""
 
 import dataclasses
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 from nnrw_toy import paper
 from nnrw_toy.start import UNWEIGHTED, EventWeights
 
 from nnrw.base.errors import NnrwError
-from nnrw.base.locks import filling_alone
 from nnrw.base.output import PathLike, check_output
 from nnrw.base.progress import progress_bar
-from nnrw.histograms.jobs import Count, Job, Sums
-from nnrw.histograms.observables import Binning, Observable
-from nnrw.histograms.yoda_io import write
 from nnrw.histograms.yoda_io.library import yoda_library
 from nnrw.inputs.couplings import Couplings, Shower, Variation
 from nnrw.inputs.couplings_file import (
-    COUPLINGS_NAME,
     MAX_VARIATIONS,
-    couplings_to_mapping,
-    read_couplings,
-    write_couplings,
 )
+from nnrw.inputs.parameters import POSITIVE, Parameter
 from nnrw.inputs.run_setup import RunSetup
 from nnrw.inputs.running import coupling, toy_shower
-from nnrw.runs.job_records import JobRecord
-from nnrw.runs.record_annotation import annotate
 from nnrw.runs.run import Run, add_jobs
-from nnrw.runs.run_folder import job_files
+from nnrw.toy.folder import check_same_setup, write_seed
+from nnrw.toy.histories import jobs_of
 
 if TYPE_CHECKING:
-    from nnrw_toy.generate import Histogram
     from nnrw_toy.generate import Run as Histories
 
 FILES = 20
@@ -45,27 +34,29 @@ MAX_FILES = 10_000
 SETUP = RunSetup(generator="nnrw toy", level="parton", settings={})
 """Event weights leave the distribution alone, and the source of alphaS is part of the coupling."""
 
-T_LEAD = Observable(
-    "/NNRW_TOY/t_lead",
-    Binning("d", (tuple(paper.T_LEAD_EDGES.tolist()),)),
-    {"Title": "Leading emission scale", "XLabel": r"$t_\mathrm{lead}$ [GeV$^2$]", "LogX": "1"},
+CUTOFF = Parameter(
+    "cutoff",
+    "cutoff",
+    paper.T_IR,
+    (paper.T_IR, paper.T_IR),
+    logarithmic=True,
+    physical=POSITIVE,
+    tex=r"Cutoff $t_\mathrm{IR}$ [GeV$^2$]",
+    default=paper.T_IR,
 )
-N_EM = Observable(
-    "/NNRW_TOY/N_em",
-    Binning("d", (tuple(paper.N_EM_EDGES.tolist()),)),
-    {"Title": "Number of emissions", "XLabel": r"$N_\mathrm{em}$"},
-)
+"""A plain parameter, which a run lists only if it moves it."""
 
 
 @dataclass(frozen=True)
 class Toy:
-    """A set-up of the toy shower. Variations are (alphas_mz, scale), by default the paper's."""
+    """The toy shower's settings. Variations are (alphas_mz, scale), by default the paper's."""
 
     variations: Sequence[tuple[float, float]] = paper.VARIATIONS
     alphas_mz: float = paper.ALPHAS_MZ
     scale: float = 1.0
     lhapdf_set: str | None = None
     weights: EventWeights = UNWEIGHTED
+    cutoff: float = paper.T_IR
 
     def __post_init__(self) -> None:
         if self.lhapdf_set is not None and not self.lhapdf_set.strip():
@@ -84,7 +75,9 @@ class Toy:
         }
 
     def couplings(self) -> Couplings:
-        shower = toy_shower(self.lhapdf_set)
+        cutoff = CUTOFF.checked(self.cutoff)
+        shower = dataclasses.replace(toy_shower(self.lhapdf_set), cutoff_mu2=cutoff)
+        plain = {} if cutoff == CUTOFF.default else {CUTOFF.name: CUTOFF.spanning(cutoff)}
         nominal = coupling(shower, paper.MU2, self.alphas_mz, self.scale)
         variations = {
             name: Variation(coupling(shower, paper.MU2, a, s) / nominal, a, s)
@@ -98,14 +91,15 @@ class Toy:
             self.scale,
             nominal,
             variations,
-            setup=SETUP,
+            setup=dataclasses.replace(SETUP, settings={name: repr(cutoff) for name in plain}),
+            plain=plain,
         )
 
     def run(self, events: int, seed: int = 1, files: int = FILES, jobs: int | None = None) -> Run:
         """Shower `events` histories on `jobs` cores, and keep them in memory as `files` jobs."""
         couplings = self.couplings()
         histories = self._shower(couplings.shower, events, seed, files, jobs)
-        return add_jobs("toy", couplings, _jobs(histories), len(histories.events))
+        return add_jobs("toy", couplings, jobs_of(histories), len(histories.events))
 
     def write(
         self,
@@ -119,24 +113,9 @@ class Toy:
         folder, couplings = Path(folder), self.couplings()
         yoda_library()
         check_output(folder, folder=True)
-        _check_same_setup(folder, couplings)
+        check_same_setup(folder, couplings)
         histories = self._shower(couplings.shower, events, seed, files, jobs)
-        streams = ["", *couplings.variations]
-        names = [f"seed{seed}-{job + 1:03}.yoda.gz" for job in range(len(histories.events))]
-        fingerprint = _fingerprint(couplings, self.weights)
-        with filling_alone(folder, partial(_check_same_setup, folder, couplings)) as draft:
-            write_couplings(couplings, draft / COUPLINGS_NAME)
-            for job, name in enumerate(names):
-                items = write.event_count_objects(streams, _events(histories, job))
-                annotate(items[0], JobRecord.of(couplings, f"{seed}-{job + 1}-{fingerprint}"))
-                for observable, h in _histograms(histories):
-                    columns = (h.sum_w, h.sum_wx, h.sum_w2, h.sum_wx2, h.entries)
-                    moments = np.stack(np.broadcast_arrays(*(c[job] for c in columns)), axis=-1)
-                    items += write.normalised_histogram_objects(observable, streams, moments)
-                write.write_objects(items, draft / name)
-        for earlier in folder.glob(f"seed{seed}-*.yoda.gz"):
-            if earlier.name not in names:
-                earlier.unlink()
+        write_seed(folder, couplings, histories, seed, self.weights)
 
     def _shower(
         self, shower: Shower, events: int, seed: int, files: int, jobs: int | None
@@ -155,6 +134,7 @@ class Toy:
                     events,
                     varied,
                     coupling=nominal,
+                    cutoff=shower.cutoff_mu2,
                     seed=seed,
                     jobs=min(files, events),
                     threads=jobs,
@@ -163,55 +143,3 @@ class Toy:
                 )
         except ValueError as error:
             raise NnrwError(str(error)) from error
-
-
-def _check_same_setup(folder: Path, couplings: Couplings) -> None:
-    if (folder / COUPLINGS_NAME).exists():
-        stored = read_couplings(folder / COUPLINGS_NAME)
-        # An older folder records no set-up, and its generator's name stands for it.
-        stored = dataclasses.replace(stored, setup=stored.setup.completed_by(SETUP))
-        for cause in _differences(couplings_to_mapping(stored), couplings_to_mapping(couplings)):
-            raise NnrwError(
-                f"{folder}: holds a run with another set-up ({cause}); choose another folder"
-            )
-    elif folder.exists() and job_files(folder):
-        raise NnrwError(f"{folder}: holds other YODA files; choose another folder")
-
-
-def _differences(before: Any, now: Any, name: str = "") -> Iterator[str]:
-    """Name each field in which two couplings files differ."""
-    if before == now:
-        return
-    if isinstance(before, dict) and isinstance(now, dict) and name != "variations":
-        for key in {**before, **now}:
-            yield from _differences(before.get(key), now.get(key), key)
-    elif isinstance(before, list | dict) or isinstance(now, list | dict):
-        yield f"other values under `{name}` in {COUPLINGS_NAME}"
-    else:
-        yield f"{name} is {before}, not {now}"
-
-
-def _fingerprint(couplings: Couplings, weights: EventWeights) -> str:
-    """Name all but the seed that decides the events. Variations do, through the overestimate."""
-    content = JobRecord.of(couplings).coupling, list(couplings.variations), weights
-    return hashlib.sha256(repr(content).encode()).hexdigest()[:8]
-
-
-def _histograms(histories: "Histories") -> list[tuple[Observable, "Histogram"]]:
-    return [(T_LEAD, histories.t_lead), (N_EM, histories.n_em)]
-
-
-def _events(histories: "Histories", job: int) -> Count:
-    return Count(histories.sum_w[job], histories.sum_w2[job], float(histories.events[job]))
-
-
-def _jobs(histories: "Histories") -> Iterator[Job]:
-    for job in range(len(histories.events)):
-        events = _events(histories, job)
-        sums = {
-            observable.path: Sums.of_histogram(
-                observable, h.sum_w[job], h.sum_w2[job], h.entries[job] * 1.0, events.sumw
-            )
-            for observable, h in _histograms(histories)
-        }
-        yield Job(f"toy job {job + 1}", sums, events)

@@ -6,9 +6,10 @@ import numpy as np
 
 from nnrw.base.arrays import Array, Mask
 from nnrw.base.progress import progress_bar
-from nnrw.networks.hidden_layer import design_layer
 from nnrw.networks.networks import DefaultNetworks
+from nnrw.networks.priors import design_layer
 from nnrw.ratios.ratios import Ratios, Smearing
+from nnrw.training.options import TrainingOptions
 from nnrw.training.readout import Readout
 
 CHUNK_VALUES = 3_000_000
@@ -17,17 +18,15 @@ MAX_LOG_NOISE = 1.0
 """A ratio with a larger relative error could as well be negative, and has no useful logarithm."""
 
 
-def default_networks(
-    ratios: Ratios, trained: Mask, replicas: int, seed: int, device: str
-) -> DefaultNetworks:
+def default_networks(ratios: Ratios, trained: Mask, options: TrainingOptions) -> DefaultNetworks:
     """Fit the output weights of every trained bin to its correlated replicas."""
-    couplings = ratios.couplings
+    inputs, replicas, seed = ratios.inputs, options.replicas, options.seed
     on_the_fly = np.array([source.stream > 0 for source in ratios.sources.values()])
-    layer, priors, odds = design_layer(couplings, on_the_fly)
+    layer, priors, odds = design_layer(inputs, on_the_fly)
     run_errors = np.concatenate([bins.run_errors for bins in ratios.histograms.values()])[trained]
     run_variance = np.nan_to_num(run_errors**2, posinf=0)
     shape = _noise_shape(ratios, run_variance)
-    solver = Readout(layer(couplings.q_acc), priors, odds, shape, replicas, seed, device)
+    solver = Readout(layer(inputs.training), priors, odds, shape, replicas, seed, options.device)
     weights = np.empty((priors.shape[1], 1 + replicas, len(run_errors)), np.float32)
     logarithmic = np.empty(len(run_errors), bool)
     smearing = Smearing(ratios, replicas, seed)

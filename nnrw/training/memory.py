@@ -1,7 +1,7 @@
 """How much memory training will take, so that too much is refused before it starts."""
 
 from nnrw.base.errors import NnrwError
-from nnrw.networks.hidden_layer import ANCHOR_SIZE, CURVATURE, POOLS_PER_LEVEL, WAVES
+from nnrw.networks.priors import design_size
 from nnrw.ratios.ratios import Ratios
 
 MAX_BYTES = 2_700_000_000
@@ -15,10 +15,10 @@ LIKENESS_AXES = 64
 def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: int = 0) -> None:
     """Refuse if this many default models, with their runs and `more` bytes, don't fit."""
     variations = len(ratios.sources)
-    units = sum(POOLS_PER_LEVEL) + WAVES + variations
+    priors, units = design_size(ratios.inputs)
     weights = 4 * (units + variations * ratios.are_plain_runs) * (1 + replicas) * _bins(ratios)
     # A matrix for each prior, and those of the one that is being factorised.
-    solver = 8 * (len(CURVATURE) * len(ANCHOR_SIZE) + 10) * variations**2
+    solver = 8 * (priors + 10) * variations**2
     draws = 5 * 8 * min(variations, LIKENESS_AXES) * units * replicas
     largest = max(len(bins.nominal) for bins in ratios.histograms.values())
     smearing = 5 * 8 * largest * (1 + variations) * replicas
@@ -30,6 +30,7 @@ def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: i
 def check_paper_memory(ratios: Ratios, replicas: int, inputs: int | None, models: int = 1) -> None:
     """Refuse if the paper's networks for this many models, trained together, don't fit."""
     inputs = min(inputs or len(ratios.couplings.mu2), len(ratios.couplings.mu2))
+    inputs += len(ratios.inputs.units)
     parameters = (inputs + 2) * (inputs // 4) + 1
     # Adam's state, the best try and the result; the targets, their draws and their masks.
     per_network = 56 * parameters + 64 * len(ratios.sources)

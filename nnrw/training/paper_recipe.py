@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from nnrw.base.arrays import Array, Mask
+from nnrw.base.arrays import Array, Mask, block_diagonal
 from nnrw.base.errors import NnrwError
 from nnrw.networks.networks import PaperNetworks
 from nnrw.networks.replicas import standard_draws
 from nnrw.ratios.ratios import Ratios
+from nnrw.training.options import TrainingOptions
 from nnrw.training.shower_paper import MAX_STEPS, PaperReport, train_paper
 
 
@@ -17,11 +18,7 @@ def paper_networks(
     ratios: Ratios,
     folds: Sequence[Collection[str]],
     trained: Mask,
-    replicas: int,
-    seed: int,
-    device: str = "cpu",
-    inputs: int | None = None,
-    max_steps: int | None = None,
+    options: TrainingOptions,
     smeared: bool = True,
 ) -> tuple[list[PaperNetworks], PaperReport]:
     """Return the networks of the `trained` bins for each fold of variations to leave out.
@@ -29,9 +26,10 @@ def paper_networks(
     Section 5 of the paper smears each replica's targets. Section 4 does not, so there replicas
     differ by their starting weights alone.
     """
-    sampling = input_sampling(ratios.couplings.mu2, inputs)
+    replicas, others = options.replicas, np.eye(len(ratios.inputs.units))
+    sampling = block_diagonal([input_sampling(ratios.couplings.mu2, options.inputs), others])
     ratio = np.concatenate([bins.ratio for bins in ratios.histograms.values()])[trained]
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(options.seed)
     targets = np.broadcast_to(ratio, (len(folds) * replicas, *ratio.shape))
     if smeared:
         errors = np.concatenate([ratios.errors(path) for path in ratios.histograms])[trained]
@@ -42,12 +40,12 @@ def paper_networks(
     per_fold = replicas * len(ratio)
     seen = np.array([[name not in fold for name in ratios.sources] for fold in folds])
     perceptrons, report = train_paper(
-        ratios.couplings.q_acc @ sampling,
+        ratios.inputs.training @ sampling,
         targets.reshape(-1, ratio.shape[1]),
         rng,
-        device,
+        options.device,
         mask=seen.repeat(per_fold, axis=0),
-        max_steps=max_steps or MAX_STEPS,
+        max_steps=options.max_steps or MAX_STEPS,
     )
     if report.above_threshold.any():
         logging.getLogger("nnrw").warning("%s", report)

@@ -11,7 +11,7 @@ from nnrw.inputs.couplings import Couplings
 from nnrw.model.bins import Bins
 from nnrw.model.model import Model
 from nnrw.ratios.ratios import Ratios
-from nnrw.training.trainer import bins_of
+from nnrw.training.nominal_bins import bins_of
 
 MAX_TRUTH_ERROR = 0.2
 """A truth with a larger relative error is too far from Gaussian to test anything."""
@@ -78,8 +78,7 @@ class Truths:
         """Compare with variations that `model` was not trained on."""
         sources = self.ratios.sources
         rows = [list(sources).index(name) for name in names]
-        curves = self.ratios.couplings.q_acc[rows]
-        bands = model.predict(q_acc=curves, extrapolate=True, cutoff_variation=True)
+        bands = model.predict(**self.ratios.couplings.query(names))
         seen = {0, *(sources[name].run for name in model.couplings.variations)}
         runs = [sources[name].run for name in names]
         independent = np.array([run not in seen for run in runs])

@@ -15,9 +15,10 @@ from nnrw.ratios.noise import has_jackknife
 from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run import Run
 from nnrw.runs.run_folder import job_files, read_run
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import MIN_VARIATIONS
 from nnrw.validation.checks import Check, Truths
-from nnrw.validation.training import Training
+from nnrw.validation.training import fold_models
 
 HALVINGS = 6
 HIDE_EVERY = 4
@@ -73,7 +74,7 @@ def _part(run: Run, groups: Indices) -> Run:
 
 
 def check_halves(
-    whole: Truths, names: list[str], pair: tuple[Run, Run], turn: int, training: Training
+    whole: Truths, names: list[str], pair: tuple[Run, Run], turn: int, training: TrainingOptions
 ) -> Check:
     """Train on one half without a quarter of `names`, and predict those in the other half."""
     own, other = (Ratios.of([run]) for run in pair)
@@ -82,9 +83,9 @@ def check_halves(
     hidden = inner[turn % min(HIDE_EVERY, len(inner) or 1) :: HIDE_EVERY]
     if len(names) - len(hidden) < MIN_VARIATIONS:
         hidden = []
-    (model,) = training.models(own.only(names), [hidden])
+    (model,) = fold_models(own.only(names), [hidden], training)
     asked = other.only(hidden or names)
-    bands = model.predict(q_acc=asked.couplings.q_acc, extrapolate=True, cutoff_variation=True)
+    bands = model.predict(**asked.couplings.query(list(asked.sources)))
     points = len(asked.sources)
     # A bin that this half has no events in has no prediction to test.
     predicted = np.where(model.bins.nominal == 0, np.nan, bands.ratio)

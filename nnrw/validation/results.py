@@ -7,10 +7,10 @@ from typing import Any
 from nnrw.base.output import PathLike
 from nnrw.model.model import Model
 from nnrw.ratios.ratios import Ratios
+from nnrw.training.options import TrainingOptions
 from nnrw.validation.checks import Check
 from nnrw.validation.modes import PLOTTED
 from nnrw.validation.summary import headline, summarise
-from nnrw.validation.training import Training
 from nnrw.validation.verdict import Verdict
 
 FULL_MODEL_MODES = "leave-one-out", "controls", "closure"
@@ -29,7 +29,7 @@ class Validation:
     """One for each random omission."""
     ratios: Ratios
     """Every variation, be it trained on or not."""
-    training: Training
+    training: TrainingOptions
     tolerance: float
     notes: list[str]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnrw import __version__
 from nnrw.base.arrays import Array, Indices, Mask
+from nnrw.inputs.parameters import find_parameter
 from nnrw.validation.checks import Check
 from nnrw.validation.modes import MODES
 from nnrw.validation.verdict import WIDE_BAND, Calibration, Grade, Verdict
@@ -26,11 +27,11 @@ def summarise(validation: "Validation") -> Entry:
     verdict, model = validation.verdict, validation.model
     ranges = {
         name: {
-            "trained": list(model.queries.coverage.trained[name]),
+            "trained": list(find_parameter(model.parameters, name).trained),
             "trusted": list(verdict.trusted_range(name, other)),
         }
         for name, other in zip(PARAMETERS, reversed(PARAMETERS), strict=True)
-        if name in model.queries.coverage.trained
+        if find_parameter(model.parameters, name).is_varied
     }
     return {
         "format": FORMAT,

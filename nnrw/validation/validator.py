@@ -11,14 +11,16 @@ from nnrw.base.strings import Strings, as_strings
 from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run import Run
 from nnrw.training.memory import check_default_memory, run_bytes
-from nnrw.training.trainer import MIN_VARIATIONS, RunLike, as_list, training_notes
+from nnrw.training.options import TrainingOptions
+from nnrw.training.provenance import training_notes
+from nnrw.training.trainer import MIN_VARIATIONS, RunLike, as_list
 from nnrw.validation import folds
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.halves import HALVINGS, check_halves, halves
 from nnrw.validation.modes import MAX_LEFT_OUT, MODES, OMIT, TOLERANCE
 from nnrw.validation.results import Validation
 from nnrw.validation.roles import Roles
-from nnrw.validation.training import Training
+from nnrw.validation.training import fold_models
 
 PASSES = 5
 """Random omissions, each of which trains a whole model."""
@@ -50,7 +52,7 @@ def validate(
         raise NnrwError(f"the number of variations to omit must be 1 or more, not {omit}")
     if not (runs := as_list(runs)):
         raise NnrwError("give at least one run")
-    training = Training(**options)
+    training = TrainingOptions(**options)
     with _each_note_once() as notes:
         roles = Roles(runs, as_list(closure), controls, select)
         ratios, names = roles.training, list(roles.training.sources)
@@ -63,7 +65,7 @@ def validate(
         pairs = halves(ratios.runs[0], not isinstance(runs[0], Run), select, training.seed, most)
         splits = "split" in (modes or MODES) and len(ratios.runs) == 1
 
-        models = training.models(ratios, [[], *hidden["leave-one-out"], *hidden["omission"]])
+        models = fold_models(ratios, [[], *hidden["leave-one-out"], *hidden["omission"]], training)
         model = next(models)
         parts = {
             "leave-one-out": [truths.check(next(models), fold) for fold in hidden["leave-one-out"]]

@@ -11,7 +11,8 @@ import nnrw
 from benchmarks import calibration, sparse_designs
 from nnrw.model.bins import Status
 from nnrw.ratios.ratios import Ratios
-from nnrw.training.trainer import bins_of, read_ratios, train_on
+from nnrw.training.nominal_bins import bins_of
+from nnrw.training.trainer import read_ratios, train_on
 
 
 def values(run):

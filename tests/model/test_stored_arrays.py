@@ -11,7 +11,7 @@ from nnrw import Toy, train
 from nnrw.base.model_file import write_model_file
 from nnrw.model.model import Model
 
-STORED = Path(__file__).parent / "stored" / "format1"
+STORED = Path(__file__).parents[1] / "stored" / "format1"
 MAY_BE_NAN = {"stats", "entries", "noise"}
 SIGNED = ("nominal", "entries", "noise", "frequencies", "phases", "centres", "weights", "biases")
 SIGNED += ("run_ratios",)

@@ -8,7 +8,8 @@ from nnrw.plots import labels
 from nnrw.plots.bin_rows import bands_through_points, predicted_over_true
 from nnrw.plots.held_out import plane
 from nnrw.plots.variations import distributions
-from nnrw.toy.toy import N_EM, Toy
+from nnrw.toy.histories import N_EM
+from nnrw.toy.toy import Toy
 
 POINTS = [(a, s) for a in (0.112, 0.118, 0.124) for s in (0.5, 1, 2)]
 

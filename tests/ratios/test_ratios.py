@@ -12,7 +12,7 @@ import nnrw
 from nnrw.histograms.jobs import Count, Job, Sums
 from nnrw.ratios.ratios import Ratios, Smearing
 from nnrw.runs.run import MAX_GROUPS, add_jobs
-from nnrw.toy.toy import N_EM
+from nnrw.toy.histories import N_EM
 
 PATH = N_EM.path
 COUPLINGS = nnrw.Toy([(0.11, 1.0), (0.122, 1.0)]).couplings()

@@ -8,7 +8,8 @@ import pytest
 
 import nnrw
 from nnrw.histograms.observables import Binning, Observable
-from nnrw.toy.toy import N_EM, Toy
+from nnrw.toy.histories import N_EM
+from nnrw.toy.toy import Toy
 
 MARKUP = r'<script>document.title="ran"</script><img src=x> $\nosuch{ & {{ 7 * 7 }} é'
 COPIES = 150

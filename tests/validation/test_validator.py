@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import nnrw
-from nnrw.toy.toy import N_EM, T_LEAD, Toy
+from nnrw.toy.histories import N_EM, T_LEAD
+from nnrw.toy.toy import Toy
 from nnrw.validation.checks import Check
 from nnrw.validation.verdict import Calibration
 

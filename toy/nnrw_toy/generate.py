@@ -16,6 +16,8 @@ from nnrw_toy.paper import N_EM_EDGES, T_IR, T_LEAD_EDGES
 from nnrw_toy.start import T0_MAX, UNWEIGHTED, EventWeights, starting_scales
 
 MAX_COUPLING = 20.0
+CUTOFFS = 0.25, 100.0
+"""In GeV²: from where the coupling nears its bound, to 1% of the usual starting scale."""
 MAX_EVENTS = 10**10
 """Hours on many cores."""
 MAX_JOB_STREAMS = 10**6
@@ -24,9 +26,6 @@ _BLOCK = 1 << 14
 _QUEUE = 256
 """Blocks handed to the threads at a time, so that memory does not grow with the events."""
 _EDGES = np.stack([T_LEAD_EDGES, N_EM_EDGES])
-_TABLE_MU2 = T_IR * np.exp(
-    np.arange(veto.TABLE_START, np.log(T0_MAX / 4 / T_IR) + 2 * veto.TABLE_STEP, veto.TABLE_STEP)
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +64,16 @@ class Run:
         return self.n_em.sum_w2.sum(axis=-1)
 
 
-def _tabulate(couplings: Sequence[Coupling]) -> Array:
-    table = np.empty((len(_TABLE_MU2), len(couplings)))
+def _tabulate(couplings: Sequence[Coupling], cutoff: float) -> Array:
+    highest = np.log(T0_MAX / 4 / cutoff) + 2 * veto.TABLE_STEP
+    mu2 = cutoff * np.exp(np.arange(veto.TABLE_START, highest, veto.TABLE_STEP))
+    table = np.empty((len(mu2), len(couplings)))
     for stream, coupling in enumerate(couplings):
-        table[:, stream] = coupling(_TABLE_MU2)
+        table[:, stream] = coupling(mu2)
     for row, stream in np.argwhere(~((table > 0) & (table < MAX_COUPLING)))[:1]:
         raise ValueError(
             f"the coupling of {f'variation {stream}' if stream else 'the nominal'} is "
-            f"{table[row, stream]:g} at mu² = {_TABLE_MU2[row]:.3g} GeV², "
+            f"{table[row, stream]:g} at mu² = {mu2[row]:.3g} GeV², "
             f"and must be between 0 and {MAX_COUPLING:g}"
         )
     return table
@@ -83,6 +84,7 @@ def generate(
     variations: Sequence[Coupling] = (),
     *,
     coupling: Coupling = nnpdf31,
+    cutoff: float = T_IR,
     seed: int = 1,
     jobs: int = 1,
     threads: int | None = None,
@@ -91,6 +93,7 @@ def generate(
 ) -> Run:
     """Shower `events` histories at `coupling`, with a weight for each of `variations`.
 
+    `cutoff` is t_IR in GeV², which no weight follows.
     The events are shared out evenly over `jobs` independent sets of histograms. The result does
     not depend on `threads` (default: all cores). `progress` is told of each number of events done.
     """
@@ -102,7 +105,11 @@ def generate(
         )
     if not 1 <= jobs <= events:
         raise ValueError(f"{events} events can't be shared out over {jobs} jobs")
-    table = _tabulate([coupling, *variations])
+    if not CUTOFFS[0] <= cutoff <= CUTOFFS[1]:
+        raise ValueError(
+            "the cutoff must be from {:g} to {:g} GeV², not {:g}".format(*CUTOFFS, cutoff)
+        )
+    table = _tabulate([coupling, *variations], cutoff)
     # With P_acc <= 1/2 and no varied kernel above the overestimate, 0 <= q_rej <= 2.
     alphas_hat = max(2 * table[:, 0].max(), table.max()) if len(variations) else table.max()
     sums = np.zeros((jobs, 2, _EDGES.shape[1] + 1, 4, table.shape[1]))
@@ -112,7 +119,8 @@ def generate(
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(job, block)))
         t0, event_weights = starting_scales(rng, size, weights)
         filled = np.zeros_like(sums[0]), np.zeros_like(entries[0])
-        veto.shower(rng, np.log(t0 / T_IR), event_weights, table, alphas_hat, _EDGES, *filled)
+        log_t0 = np.log(t0 / cutoff)
+        veto.shower(rng, log_t0, float(cutoff), event_weights, table, alphas_hat, _EDGES, *filled)
         return filled
 
     blocks = (

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from nnrw_toy.alphas import Array
-from nnrw_toy.paper import C_A, C_F, N_F, T_IR, T_R
+from nnrw_toy.paper import C_A, C_F, N_F, T_R
 
 TABLE_START = math.log(0.5)
 """ln(mu² / t_IR) at the lowest scale that z(1 - z) t reaches."""
@@ -145,6 +145,7 @@ def _fill(x: float, w: Array, edges: Array, sums: Array, entries: Any) -> None:
 def shower(
     rng: np.random.Generator,
     log_t0: Array,
+    t_ir: float,
     event_weights: Array,
     table: Array,
     alphas_hat: float,
@@ -179,6 +180,6 @@ def shower(
             live = _veto(partons, live, trials, table, alphas_hat, histories)
         for h in range(size):
             w[h, 0] = event_weights[first + h]  # without the rounding of its factors of 1
-            t_lead = T_IR * math.exp(log_t_lead[h]) * (n_em[h] > 0)
+            t_lead = t_ir * math.exp(log_t_lead[h]) * (n_em[h] > 0)
             _fill(t_lead, w[h], edges[0], sums[0], entries[0])
             _fill(float(n_em[h]), w[h], edges[1], sums[1], entries[1])
