@@ -1,10 +1,16 @@
-"""Arguments that are one string or several."""
+"""Several strings: as an argument, and in a message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from nnrw.base.lists import as_list
 
 Strings = str | Iterable[str]
 
 
 def as_strings(strings: Strings | None) -> list[str]:
-    """Take one string as a list of one, and not as its letters."""
-    return [strings] if isinstance(strings, str) else [] if strings is None else list(strings)
+    return [] if strings is None else as_list(strings)
+
+
+def abridged(names: Sequence[str], most: int = 3) -> str:
+    """List the first names, and count the others."""
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -2,7 +2,6 @@
 
 import filecmp
 import logging
-import os
 import shutil
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from nnrw.base.drafts import is_draft
 from nnrw.base.errors import NnrwError
+from nnrw.base.lists import as_list
 from nnrw.base.locks import filling_alone
 from nnrw.base.output import PathLike, check_output
 from nnrw.base.progress import progress_bar
@@ -23,7 +23,8 @@ from nnrw.existing.separate import (
 )
 from nnrw.existing.settings import MADE_BY, Settings
 from nnrw.existing.weights import plan_weights
-from nnrw.histograms.yoda_io.file import INPUT_SUFFIXES, YodaFile, split_weight
+from nnrw.histograms.yoda_io.file import INPUT_SUFFIXES, YodaFile
+from nnrw.histograms.yoda_io.paths import REF, TMP, split_weight
 from nnrw.inputs.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
 from nnrw.inputs.run_setup import RunSetup, SetupLedger
 from nnrw.runs.record_annotation import read_record
@@ -38,8 +39,7 @@ def init_run(
     """
     check_output(output, folder=True)
     stated = Settings(settings)
-    files = [files] if isinstance(files, str | os.PathLike) else files
-    streams, recorded = _survey(_find(files, Path(output)))
+    streams, recorded = _survey(_find(as_list(files), Path(output)))
     paths = list(streams)
     weighted = any(any(names) for names in streams.values())
     tables = [path.with_name(PARAMETERS_NAME) for path in paths]
@@ -102,7 +102,7 @@ def _survey(paths: Sequence[Path]) -> tuple[dict[Path, list[str]], RunSetup]:
     with progress_bar(len(paths), "reading", "file") as bar:
         for path in paths:
             file = YodaFile(path)
-            names = [name for name in file.spans if not name.startswith(("/REF/", "/TMP/"))]
+            names = [name for name in file.spans if not name.startswith((REF + "/", TMP + "/"))]
             if file.is_bands() or not names:
                 logging.getLogger("nnrw").warning("%s is no generator's output; left out", path)
             else:

@@ -17,11 +17,11 @@ from nnrw.base.output import PathLike
 from nnrw.histograms.analysis_names import current_name
 from nnrw.histograms.observables import Binning, Observable
 from nnrw.histograms.yoda_io import objects
-from nnrw.histograms.yoda_io.file import YodaFile, join_weight
+from nnrw.histograms.yoda_io.file import YodaFile
+from nnrw.histograms.yoda_io.paths import REF, analysis_of, join_weight
 from nnrw.inputs.run_setup import Level
 from nnrw.runs.record_annotation import read_record
 
-REF = "/REF"
 ALIASES = {"/NNRW_THRUST/thrust": "/ALEPH_2004_I636645/d54-x01-y01"}
 ALIAS_ENERGY = 91.2
 """In GeV. The histogram behind the alias is ALEPH's at the Z pole, of many energies."""
@@ -49,7 +49,7 @@ class Measurement:
     @property
     def analysis(self) -> str:
         """The Rivet 4 name of the analysis whose data it is."""
-        return _plain_path(self.observable.path.removeprefix(REF)).split("/")[1]
+        return analysis_of(_plain_path(self.observable.path.removeprefix(REF)))
 
     @property
     def is_measured(self) -> bool:
@@ -113,7 +113,7 @@ def rivet_reference(wanted: Iterable[str]) -> dict[str, Measurement]:
         ) from None
     by_analysis: dict[str, list[str]] = {}
     for own in wanted:
-        by_analysis.setdefault(_reference_path(own).split("/")[1], []).append(own)
+        by_analysis.setdefault(analysis_of(_reference_path(own)), []).append(own)
     found: dict[str, Measurement] = {}
     for analysis, paths in by_analysis.items():
         if file := rivet.findAnalysisRefFile(f"{analysis}.yoda"):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnrw.base.arrays import Array, Mask
-from nnrw.histograms.jobs import SAME_FACTOR, Count
+from nnrw.histograms.jobs import SAME_COUNT, SAME_FACTOR, Count, event_count
 from nnrw.histograms.tally import Tally
 
 CLUSTERING = 0.25
@@ -35,7 +35,7 @@ class Fills:
     def is_plain(self) -> bool:
         """Whether nothing shows that an event filled it twice, or with a weight of its own."""
         filled, events = self.tally.filled, self.events
-        if events is None or not events.entries > 0:
+        if events is None or np.isnan(event_count(events)):
             return True
         if filled is None:
             return not np.sum(self.tally.entries) > events.entries * (1 + SAME_FACTOR)
@@ -103,7 +103,7 @@ class Fills:
         assert divisor is not None
         sumw = np.nan_to_num(tally.total.sum(axis=0)) * volumes
         entries = divisor.entries - float(np.nansum(tally.entries))
-        outside = float(entries > 0.5 + 1e-6 * divisor.entries)
+        outside = float(entries > 0.5 + SAME_COUNT * divisor.entries)
         rest = Count(
             outside * (divisor.sumw - sumw.sum(axis=1)),
             outside * np.abs(divisor.sumw2 - np.nansum(tally.variance * volumes**2, axis=1)),

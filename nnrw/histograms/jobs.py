@@ -17,6 +17,8 @@ CONSTANT, AREA, VISIBLE_AREA = "a constant", "area", "area without flow bins"
 SUM_OF_WEIGHTS, LUMINOSITY, EVENTS = "sum of weights", "luminosity", "number of events"
 SAME_FACTOR = 1e-5
 """Files carry 7 digits, and a factor is formed from several of their numbers."""
+SAME_COUNT = 1e-6
+"""Relative: what those 7 digits leave of a number of entries."""
 
 
 def is_no_coincidence(divisor: str, factor: float) -> bool:
@@ -41,6 +43,17 @@ class Count:
 
     def __add__(self, other: "Count") -> "Count":
         return Count(self.sumw + other.sumw, self.sumw2 + other.sumw2, self.entries + other.entries)
+
+    @property
+    def effective_size(self) -> Array:
+        """Kish's effective sample size of each stream, (sum w)² / sum w²."""
+        with np.errstate(all="ignore"):
+            return self.sumw**2 / self.sumw2
+
+
+def event_count(events: Count | None) -> float:
+    """Return a job's or run's number of events, or NaN if it has none on record."""
+    return events.entries if events and events.entries > 0 else np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +111,14 @@ class Job:
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each path that can't be modelled."""
     file: Path | None = None
+
+    @property
+    def size(self) -> float:
+        """Its number of events, or else the best of what grows in proportion to that."""
+        if (events := event_count(self.events)) > 0:
+            return events
+        fills = sum(sums.filled.entries for sums in self.sums.values() if sums.filled)
+        return fills or (abs(float(self.events.sumw[0])) if self.events else 0.0) or 1.0
 
 
 @dataclass(frozen=True, eq=False)

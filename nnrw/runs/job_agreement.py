@@ -12,7 +12,8 @@ import numpy as np
 
 from nnrw.base.arrays import Array, Indices
 from nnrw.base.errors import NnrwError
-from nnrw.histograms.jobs import Job, Sums
+from nnrw.base.strings import abridged
+from nnrw.histograms.jobs import SAME_COUNT, Job, Sums, event_count
 
 FALSE_ALARM = 1e-3
 """A bound per run. `benchmarks/job_checks.py` measures the rate."""
@@ -25,12 +26,12 @@ MIN_CLUSTER = 10
 
 def fills_per_event(job: Job, sums: Sums) -> float:
     """Return a histogram's entries per event, or NaN where the file does not say."""
-    return sums.filled.entries / job.events.entries if sums.filled and job.events else np.nan
+    return sums.filled.entries / event_count(job.events) if sums.filled else np.nan
 
 
 def is_once_per_event(fills: Array) -> bool:
     """Whether every job's fills per event say so. An analysis may veto the odd event."""
-    return bool(np.all((fills > 0.99) & (fills < 1 + 1e-6)))
+    return bool(np.all((fills > 0.99) & (fills < 1 + SAME_COUNT)))
 
 
 class Agreement:
@@ -73,16 +74,12 @@ class Agreement:
         if log_p + np.log(max(len(verdicts), 1)) > np.log(FALSE_ALARM):
             return
         others = sorted(set(range(len(names))).difference(strangers))
+        few, many = (abridged([names[job] for job in side]) for side in (strangers, others))
         raise NnrwError(
-            f"{_some(names, strangers)}: {path} disagrees with {_some(names, others)} far beyond "
+            f"{few}: {path} disagrees with {many} far beyond "
             "its statistical errors; these jobs are from different runs, such as at another "
             "coupling or level, and belong in different folders"
         )
-
-
-def _some(names: Sequence[str], jobs: Sequence[int]) -> str:
-    shown = ", ".join(names[job] for job in jobs[:3])
-    return shown + (f" and {len(jobs) - 3} more" if len(jobs) > 3 else "")
 
 
 def _cells(entries: Array) -> Indices:

@@ -14,13 +14,13 @@ import yaml
 from nnrw.base.errors import NnrwError
 from nnrw.histograms.yoda_io.file import YodaFile
 from nnrw.histograms.yoda_io.objects import annotations_of
+from nnrw.histograms.yoda_io.paths import BEAMS, EVENT_COUNT, RAW
 from nnrw.inputs.couplings_file import setup_from_mapping, setup_to_mapping
 from nnrw.inputs.run_setup import RunSetup
 from nnrw.runs.job_records import JobRecord
 
 ANNOTATION = "NnrwRecord"
-COUNTER = "/RAW/_EVTCOUNT"
-BEAMS = "/TMP/_BEAMPZ"
+COUNTER = RAW + EVENT_COUNT
 
 
 def read_record(file: YodaFile) -> JobRecord:

@@ -13,9 +13,10 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
+from nnrw.histograms.exact_merging import merge_exactly
 from nnrw.histograms.fills import Fills
 from nnrw.histograms.jobs import Count, Job
-from nnrw.histograms.merging import Adder, merge_exactly
+from nnrw.histograms.merging import Adder
 from nnrw.histograms.scatter import Scatter, effective_jobs
 from nnrw.histograms.selection import Selection
 from nnrw.histograms.tally import Tally
@@ -68,7 +69,7 @@ def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int)
             adders = {path: Adder(sums, groups) for path, sums in job.sums.items()}
         else:
             events = events + job.events if events and job.events else None
-        size = _size(job)
+        size = job.size
         sizes[number % groups] += size
         files[number % groups] += [job.file] if job.file else []
         for path, sums in job.sums.items():
@@ -91,10 +92,3 @@ def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int)
         )
     tallies = {p: Scatter(Fills(tally, events), shares).tally() for p, tally in tallies.items()}
     return Run(name, couplings, tallies, skipped, events, ledger.count, shares, unusable)
-
-
-def _size(job: Job) -> float:
-    if job.events is not None and job.events.entries > 0:
-        return job.events.entries
-    fills = sum(sums.filled.entries for sums in job.sums.values() if sums.filled)
-    return fills or (abs(float(job.events.sumw[0])) if job.events else 0.0) or 1.0

@@ -3,16 +3,18 @@
 import gzip
 import logging
 import math
-import os
 import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import loky
+
 from nnrw.base.drafts import clear_abandoned, drafting
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike, replacing
 from nnrw.base.progress import progress_bar
+from nnrw.histograms.jobs import SAME_COUNT
 from nnrw.inputs.couplings import Couplings
 from nnrw.runs.job_records import JobRecord
 from nnrw.runs.record_annotation import with_record
@@ -53,7 +55,7 @@ def generate(
     tasks = (_job_task(setup, folder, couplings, job) for job in todo)
     with (
         progress_bar(added, "Sherpa", "event") as bar,
-        closing(run_tasks(tasks, jobs or _cores())) as progress,
+        closing(run_tasks(tasks, jobs or loky.cpu_count())) as progress,
     ):
         for step in progress:
             bar.update(step)
@@ -63,7 +65,7 @@ def generate(
 def _only_job(folder: Path, events: int, seed: int, done: dict[int, int]) -> list[Job]:
     if not done:
         return [Job(seed, 1, events)]
-    if not math.isclose(sum(done.values()), events, rel_tol=1e-6):  # files carry 7 digits
+    if not math.isclose(sum(done.values()), events, rel_tol=SAME_COUNT):
         raise NnrwError(
             f"{folder}: seed {seed} was run with {sum(done.values())} events, not {events}; "
             "give another seed"
@@ -91,7 +93,7 @@ def _job_task(setup: Setup, folder: Path, couplings: Couplings, job: Job) -> Tas
             for step in task:
                 reported += step
                 yield step
-        if not math.isclose(count_events(work / YODA_NAME), job.events, rel_tol=1e-6):
+        if not math.isclose(count_events(work / YODA_NAME), job.events, rel_tol=SAME_COUNT):
             raise NnrwError(f"Rivet did not count {job.events} events; see {log}")
         record = JobRecord.of(couplings, seed=" ".join(map(str, seeds)))
         with (
@@ -100,7 +102,3 @@ def _job_task(setup: Setup, folder: Path, couplings: Couplings, job: Job) -> Tas
         ):
             draft.write_bytes(gzip.compress(with_record(made.read(), record), 6, mtime=0))
     yield job.events - reported
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

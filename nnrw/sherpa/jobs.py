@@ -1,17 +1,17 @@
 """Splitting events into independent jobs, and telling which are done."""
 
-import gzip
 import hashlib
+import math
 import re
 import struct
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from nnrw.base.errors import NnrwError
-from nnrw.histograms.yoda_io.file import SUFFIXES, YodaFile
+from nnrw.histograms.yoda_io.file import YodaFile, refuse_hdf5
+from nnrw.histograms.yoda_io.job_reader import JobReader
 
 # The covariance comes from a jackknife over jobs, and Sherpa takes a second to start.
 WANTED_JOBS = 16
@@ -21,8 +21,6 @@ TYPICAL_EVENTS = 50_000
 MANY_JOBS = 256
 MAX_EVENTS = 1_000_000
 MAX_TOTAL = 10**11
-
-_COUNTER = re.compile(rb"\nPath: /RAW/_EVTCOUNT\n.*?numEntries\s+\S+\s+\S+\s+(\S+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -75,13 +73,11 @@ def finished_jobs(folder: Path, seed: int) -> dict[int, int]:
 
 def count_events(path: Path) -> int:
     """Return the number of events in a job's file."""
-    if not path.name.endswith(SUFFIXES):
-        YodaFile(path)  # refuses it, and says how to convert it
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            counter = _COUNTER.search(file.read())
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        counter = None
-    if not counter:
-        raise NnrwError(f"{path}: is damaged; delete it to have that job run again")
-    return round(float(counter[1]))
+        events = JobReader(YodaFile(path), [""]).events
+        if events is None or not math.isfinite(events.entries):
+            raise NnrwError(f"{path}: has no event count")
+    except NnrwError as error:
+        refuse_hdf5(path)  # which is to be converted, not deleted
+        raise NnrwError(f"{error}; delete it to have that job run again") from None
+    return round(events.entries)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import nnrw
-from nnrw.histograms import merging
+from nnrw.histograms.exact_merging import UNMERGEABLE
 from nnrw.histograms.yoda_io.file import YodaFile
-from nnrw.histograms.yoda_io.job import JobReader
+from nnrw.histograms.yoda_io.job_reader import JobReader
 from nnrw.histograms.yoda_io.rivet_merge import own_analyses
 from nnrw.ratios.ratios import Ratios, Smearing
 from tests import poisson_shower as shower
@@ -82,7 +82,7 @@ def test_what_is_not_reentrant_is_skipped(run):
 def test_without_rivet_an_object_is_right_or_skipped(root, name, unknown):
     run = nnrw.read_run(root / name)
     assert_as_rivet(run, root / f"{name}.yoda")
-    skipped = {path for path, reason in run.skipped.items() if reason == merging.UNMERGEABLE}
+    skipped = {path for path, reason in run.skipped.items() if reason == UNMERGEABLE}
     assert skipped == paths("member", *BY_RIVET, *unknown)
 
 

@@ -1,4 +1,5 @@
 import gzip
+import sys
 
 import pytest
 from hypothesis import given
@@ -37,13 +38,33 @@ def test_no_two_jobs_share_their_random_numbers():
     assert all(0 < word < 2**31 for words in seeds for word in words)
 
 
-def test_a_cut_off_file_is_not_a_finished_job(tmp_path):
-    text = b"\nPath: /RAW/_EVTCOUNT\n---\n# sumW\tsumW2\tnumEntries\n8e+07\t3e+12\t2.5e+03\nEND\n"
+COUNTER = (
+    b"BEGIN YODA_COUNTER_V3 /RAW/_EVTCOUNT\nPath: /RAW/_EVTCOUNT\n---\n"
+    b"# sumW\tsumW2\tnumEntries\n8e+07\t3e+12\t2.5e+03\nEND YODA_COUNTER_V3\n"
+)
+
+
+def test_events_are_counted_without_yoda(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "yoda.core", None)
+    (tmp_path / "seed1-001.yoda.gz").write_bytes(gzip.compress(COUNTER))
+    assert finished_jobs(tmp_path, 1) == {1: 2500}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(COUNTER, mtime=0)[:-5], "cut short"),
+        (gzip.compress(COUNTER + b"BEGIN YODA_HISTO1D_V3 /A/h\n", mtime=0), "inside /A/h"),
+        (gzip.compress(COUNTER.replace(b"\t2.5e+03", b""), mtime=0), "lacks its sumW"),
+        (gzip.compress(COUNTER.replace(b"2.5e+03", b"nan"), mtime=0), "no event count"),
+        (gzip.compress(COUNTER.replace(b"_EVTCOUNT", b"A/n"), mtime=0), "no event count"),
+    ],
+    ids=["gzip", "text", "column", "nan", "counter"],
+)
+def test_a_damaged_file_is_not_a_finished_job(tmp_path, content, cause):
     path = tmp_path / "seed1-001.yoda.gz"
-    path.write_bytes(gzip.compress(text))
-    assert count_events(path) == 2500
-    path.write_bytes(gzip.compress(text)[:-5])
-    with pytest.raises(NnrwError, match="damaged"):
+    path.write_bytes(content)
+    with pytest.raises(NnrwError, match=f"seed1-001.yoda.gz: .*{cause}.*delete it"):
         count_events(path)
 
 

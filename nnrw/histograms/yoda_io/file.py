@@ -17,6 +17,7 @@ from typing import Any
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
 from nnrw.histograms.yoda_io.library import yoda_library
+from nnrw.histograms.yoda_io.paths import split_weight
 
 SUFFIXES = (".yoda", ".yoda.gz")
 INPUT_SUFFIXES = (*SUFFIXES, ".yoda.h5", ".yoda.hdf5")
@@ -35,19 +36,6 @@ _MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S{1,99}) ?([^\r\n]{0,9999})
 _CONTENT = re.compile(rb"\n[^#\s]")
 _SCALED_BY = re.compile(rb"\nScaledBy[:=] *([-+.\deE]+|-?nan|-?inf)\s")
 _PATH_ANNOTATION = re.compile(rb"\nPath[:=][^\n]*")
-
-
-def split_weight(path: str) -> tuple[str, str]:
-    """Split `/ANALYSIS/name[weight]` into its path and its weight name, which may be empty."""
-    if not path.endswith("]"):
-        return path, ""
-    plain, _, weight = path[:-1].partition("[")
-    return plain, weight
-
-
-def join_weight(path: str, weight: str) -> str:
-    """Undo `split_weight`."""
-    return f"{path}[{weight}]" if weight else path
 
 
 def refuse_hdf5(path: Path) -> None:
@@ -139,6 +127,19 @@ class YodaFile:
         """Return the factor that `finalize` applied, if it is annotated, without parsing bins."""
         found = _SCALED_BY.search(self._text, *self.spans[path])
         return float(found[1]) if found else None
+
+    def is_counter(self, path: str) -> bool:
+        return "COUNTER" in self.type_of(path)
+
+    def counter(self, path: str) -> tuple[float, float, float]:
+        """Return a counter's sumW, sumW2 and numEntries. `nnrw run` has to do without YODA."""
+        lines = self._text[slice(*self.spans[path])].splitlines()[:-1]
+        rows = [row for line in lines if (row := line.partition(b"#")[0].split())]
+        try:
+            sumw, sumw2, entries = map(float, rows[-1])
+        except ValueError:
+            raise NnrwError(f"{self.path}: {path} lacks its sumW, sumW2 and numEntries") from None
+        return sumw, sumw2, entries
 
     def type_of(self, path: str) -> str:
         """Return the type as the file spells it, such as `YODA_COUNTER_V3`."""

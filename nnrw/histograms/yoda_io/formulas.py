@@ -25,9 +25,12 @@ from nnrw.histograms.jobs import (
     is_no_coincidence,
 )
 from nnrw.histograms.observables import Observable
+from nnrw.histograms.proportional import agree, common_factor
 from nnrw.histograms.yoda_io import objects
 from nnrw.histograms.yoda_io.file import YodaFile
-from nnrw.histograms.yoda_io.job import JobReader, agree, analysis_of, areas, common_factor
+from nnrw.histograms.yoda_io.job import areas
+from nnrw.histograms.yoda_io.job_reader import JobReader
+from nnrw.histograms.yoda_io.paths import analysis_of
 from nnrw.histograms.yoda_io.refinalise import largest_jobs
 
 SEARCHED_JOBS = 4

@@ -17,13 +17,21 @@ from nnrw.base.arrays import Array
 from nnrw.base.progress import progress_bar
 from nnrw.histograms.jobs import Refinalised
 from nnrw.histograms.observables import Observable
+from nnrw.histograms.proportional import VALUE_TOLERANCE
 from nnrw.histograms.yoda_io import objects
-from nnrw.histograms.yoda_io.file import YodaFile, join_weight
-from nnrw.histograms.yoda_io.job import CROSS_SECTION, EVENT_COUNT, RAW, JobReader, analysis_of
+from nnrw.histograms.yoda_io.file import YodaFile
+from nnrw.histograms.yoda_io.job_reader import JobReader
+from nnrw.histograms.yoda_io.paths import (
+    BEAMS,
+    CROSS_SECTION,
+    EVENT_COUNT,
+    RAW,
+    analysis_of,
+    join_weight,
+)
 from nnrw.histograms.yoda_io.rivet_merge import Merge, RivetMergeError, rivet_merge
 
 CHECKED_JOBS = 2
-BEAMS = "/TMP/_BEAMPZ"
 
 Analyses = dict[str, list[Observable]]
 Values = dict[str, tuple[Array, Array]]
@@ -149,7 +157,7 @@ def _values(merged: JobReader, observables: list[Observable]) -> Values:
 def _same(again: Array, value: Array, error: Array) -> bool:
     """Allow for the 7 digits of the raw sums, of which a difference or a width keeps fewer."""
     size = np.abs(np.nan_to_num(value, posinf=0, neginf=0))
-    slack = 2e-4 * size + 1e-6 * size.max() + 1e-3 * np.nan_to_num(error)
+    slack = VALUE_TOLERANCE * size + 1e-6 * size.max() + 1e-3 * np.nan_to_num(error)
     with np.errstate(invalid="ignore"):
         close = np.abs(again - value) <= slack
     return bool(np.all(np.where(np.isfinite(value), close, ~np.isfinite(again))))

@@ -16,8 +16,9 @@ from nnrw.base.arrays import Array
 from nnrw.base.output import HEAD_BYTES, PathLike, replacing
 from nnrw.histograms.jobs import Count
 from nnrw.histograms.observables import CONTINUOUS, Observable
-from nnrw.histograms.yoda_io.file import BANDS_MARK, join_weight
+from nnrw.histograms.yoda_io.file import BANDS_MARK
 from nnrw.histograms.yoda_io.library import yoda_library
+from nnrw.histograms.yoda_io.paths import EVENT_COUNT, RAW, join_weight
 
 # YODA writes annotations into YAML as they are, and keeps the quotes of those that it reads.
 _QUOTED = re.compile(r"""("([^"\\\n]|\\.)*"|'([^'\n]|'')*'|\[[-\w\s.,+]*\])""")
@@ -76,7 +77,7 @@ def normalised_histogram_objects(
     items = []
     for stream, content in zip(streams, moments, strict=True):
         path = join_weight(observable.path, stream)
-        raw = yoda_library().Histo1D(edges, "/RAW" + path)
+        raw = yoda_library().Histo1D(edges, RAW + path)
         raw.deserializeContent(content.ravel().tolist())
         scaled = raw.clone()
         if scaled.integral():
@@ -90,7 +91,7 @@ def event_count_objects(streams: Sequence[str], events: Count) -> list[Any]:
     """Return Rivet's event counter for each stream."""
     counters = []
     for stream, sumw, sumw2 in zip(streams, events.sumw, events.sumw2, strict=True):
-        counter = yoda_library().Counter(join_weight("/RAW/_EVTCOUNT", stream))
+        counter = yoda_library().Counter(join_weight(RAW + EVENT_COUNT, stream))
         counter.deserializeContent([sumw, sumw2, events.entries])
         counters.append(_labelled(counter, {}))
     return counters
