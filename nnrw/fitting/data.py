@@ -1,7 +1,6 @@
 """The data that a fit is given, brought onto the model's bins."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from nnrw.fitting.normalisation import is_counted
 from nnrw.fitting.reference_data import Measurement, read_reference, rivet_reference
 from nnrw.histograms.analysis_names import current_name
 from nnrw.histograms.observables import Binning, Observable
-from nnrw.histograms.selection import Selection
+from nnrw.histograms.selection import Selection, any_of
 from nnrw.model.model import Model
 from nnrw.runs.run import Run
 from nnrw.runs.run_folder import read_run, run_folders
@@ -79,7 +78,7 @@ def _read(model: Model, data: Data, paths: list[str]) -> tuple[Mapping[str, Meas
     if not isinstance(data, Run):
         if not Path(data).is_dir():
             return read_reference(data, paths, model.couplings.nominal_weight), str(data)
-        data = read_run(run_folders([data])[0], "|".join(f"^{re.escape(path)}$" for path in paths))
+        data = read_run(run_folders([data])[0], any_of(paths))
     setup = data.couplings.setup
     tallies = {current_name(path): tally for path, tally in data.tallies.items()}
     return {

@@ -48,6 +48,11 @@ class Selection:
         )
 
 
+def any_of(paths: Iterable[str]) -> str:
+    """Return one pattern for exactly these paths, so that some of them may be missing."""
+    return "|".join(f"^{re.escape(path)}$" for path in paths)
+
+
 def _matches(pattern: str, path: str) -> bool:
     """Search the path as the pattern spells its analysis, so that exclusions work too."""
     other = current_name(path)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from nnrw.base.arrays import Array
-from nnrw.histograms.jobs import SAME_FACTOR
+from nnrw.histograms.jobs import SAME_FACTOR, event_count
 from nnrw.histograms.observables import Observable
 from nnrw.histograms.tally import Tally
 from nnrw.inputs.couplings import Couplings
@@ -151,7 +151,7 @@ def _exposure(runs: Sequence[Run], path: str) -> list[float]:
     first, tallies = runs[0].events, [run.tallies[path] for run in runs]
     if first is None or not (any(tally.grows_with_events for tally in tallies) or _alike(tallies)):
         return [1.0] * len(runs)
-    return [first.entries / run.events.entries if run.events else np.nan for run in runs]
+    return [first.entries / event_count(run.events) for run in runs]
 
 
 def _alike(tallies: Sequence[Tally]) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrw.base.errors import NnrwError
+from nnrw.histograms.jobs import event_count
 from nnrw.inputs.couplings import Couplings, Shower, Variation
 from nnrw.inputs.relating import as_variations, joined_plain
 from nnrw.inputs.run_setup import SetupLedger
@@ -112,7 +113,7 @@ def common_paths(runs: Sequence[Run]) -> tuple[list[str], dict[str, str]]:
                 )
             if not run.tallies[path].observable.binning.matches(tally.observable.binning):
                 raise NnrwError(f"{run.name}: {path} has other bins than in {first.name}")
-            counted = all(one.events and one.events.entries > 0 for one in (first, run))
+            counted = all(event_count(one.events) > 0 for one in (first, run))
             if tally.grows_with_events and not counted:
                 skipped[path] = "it is not normalised, and the runs don't record their event counts"
     return [path for path in first.tallies if path not in skipped], skipped

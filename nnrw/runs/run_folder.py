@@ -2,14 +2,14 @@
 
 import dataclasses
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nnrw.base.errors import NnrwError
+from nnrw.base.lists import as_list
 from nnrw.base.output import PathLike
 from nnrw.base.progress import progress_bar
-from nnrw.base.strings import Strings, as_strings
+from nnrw.base.strings import Strings
 from nnrw.histograms.jobs import Job
 from nnrw.histograms.selection import Selection
 from nnrw.histograms.yoda_io.file import INPUT_SUFFIXES, YodaFile
@@ -28,6 +28,7 @@ SHERPA_FOLDER = "sherpa"
 """Where `nnrw run` keeps the card as it ran."""
 
 Paths = PathLike | Sequence[PathLike]
+Runs = PathLike | Run | Sequence[PathLike | Run]
 
 
 def job_files(folder: PathLike) -> list[Path]:
@@ -44,7 +45,7 @@ def job_files(folder: PathLike) -> list[Path]:
 def run_folders(paths: Paths) -> list[Path]:
     """Check the folders, and open up each folder of separate runs, its `nominal/` first."""
     folders = []
-    for folder in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for folder in map(Path, as_list(paths)):
         if not folder.is_dir():
             cause = "is a file, not a run folder" if folder.exists() else "no such run folder"
             raise NnrwError(f"{folder}: {cause}")
@@ -66,10 +67,15 @@ def run_files(paths: Paths) -> list[Path]:
     return [file for folder in folders for file in (folder / COUPLINGS_NAME, *job_files(folder))]
 
 
-def read_runs(paths: Paths, select: Strings = ()) -> list[Run]:
-    """Read run folders, and folders of separate runs."""
-    patterns = as_strings(select)
-    return [read_run(folder, patterns) for folder in run_folders(paths)]
+def read_runs(runs: Runs, select: Strings = ()) -> list[Run]:
+    """Return the selected histograms of run folders, folders of separate runs, or runs."""
+    selection, read = Selection(select), []
+    for run in as_list(runs):
+        if isinstance(run, Run):
+            read.append(run.selected(selection))
+        else:
+            read += [read_run(folder, selection.patterns) for folder in run_folders(run)]
+    return read
 
 
 def read_run(folder: PathLike, select: Strings = (), files: Sequence[Path] | None = None) -> Run:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from nnrw.histograms.jobs import event_count
 from nnrw.inputs.couplings import Couplings
 from nnrw.model.bins import Bins
 from nnrw.ratios.noise import has_jackknife
@@ -22,13 +23,13 @@ def provenance_of(ratios: Ratios) -> dict[str, Any]:
 
 
 def _summary(run: Run) -> dict[str, Any]:
-    counted = run.events is not None and np.isfinite(run.events.entries)
+    events = event_count(run.events)
     fallback = "modelled" if run.couplings.variations else "sumW2"
     return {
         "name": run.name,
         "jobs": run.jobs,
         "effective_jobs": run.effective_jobs,
-        "events": round(run.events.entries) if counted and run.events else None,
+        "events": round(events) if np.isfinite(events) else None,
         "covariance": "jackknife" if has_jackknife(run) else fallback,
     }
 

@@ -1,19 +1,14 @@
 """From run folders to a model."""
 
 import logging
-import os
-from collections.abc import Sequence
 from typing import Any
 
 from nnrw.base.errors import NnrwError
-from nnrw.base.output import PathLike
 from nnrw.base.strings import Strings
-from nnrw.histograms.selection import Selection
 from nnrw.model.model import Model
 from nnrw.networks.networks import Networks
 from nnrw.ratios.ratios import Ratios, Smearing
-from nnrw.runs.run import Run
-from nnrw.runs.run_folder import read_runs
+from nnrw.runs.run_folder import Runs, read_runs
 from nnrw.training.memory import check_default_memory, check_paper_memory
 from nnrw.training.nominal_bins import bins_of
 from nnrw.training.options import DEFAULTS, TrainingOptions
@@ -21,31 +16,15 @@ from nnrw.training.provenance import provenance_of, training_notes
 
 MIN_VARIATIONS = 2
 
-RunLike = PathLike | Run
 
-
-def as_list(runs: RunLike | Sequence[RunLike]) -> Sequence[RunLike]:
-    return [runs] if isinstance(runs, str | os.PathLike | Run) else runs
-
-
-def selected_runs(runs: RunLike | Sequence[RunLike], select: Strings = ()) -> list[Run]:
-    """Read the folders among `runs`, and cut all of them to the chosen histograms."""
-    selection = Selection(select)
-    read = (
-        [run] if isinstance(run, Run) else read_runs([run], selection.patterns)
-        for run in as_list(runs)
-    )
-    return [run.selected(selection) for some in read for run in some]
-
-
-def read_ratios(runs: RunLike | Sequence[RunLike], select: Strings = ()) -> Ratios:
+def read_ratios(runs: Runs, select: Strings = ()) -> Ratios:
     """Form the ratios of a run, or of separate runs of which the first is the nominal."""
-    if not (runs := selected_runs(runs, select)):
+    if not (runs := read_runs(runs, select)):
         raise NnrwError("give at least one run")
     return Ratios.of(runs)
 
 
-def train(runs: RunLike | Sequence[RunLike], *, select: Strings = (), **options: Any) -> Model:
+def train(runs: Runs, *, select: Strings = (), **options: Any) -> Model:
     """Train every bin of a run, or of separate runs of which the first is the nominal.
 
     `select` holds regular expressions, of which a histogram's path must contain one. `options` are

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nnrw.base.errors import NnrwError
 from nnrw.ratios.ratios import Ratios
-from nnrw.training.trainer import RunLike, selected_runs
+from nnrw.runs.run_folder import Runs, read_runs
 from nnrw.validation.training import without
 
 
@@ -14,16 +14,16 @@ class Roles:
 
     def __init__(
         self,
-        runs: Sequence[RunLike],
-        closure: Sequence[RunLike],
+        runs: Runs,
+        closure: Runs,
         controls: Sequence[str],
         select: Sequence[str],
     ) -> None:
-        first, *others = selected_runs(runs, select)
+        first, *others = read_runs(runs, select)
         reweighted = bool(first.couplings.variations)
         plain = [run for run in others if reweighted and not run.couplings.variations]
         teachers = [first, *(run for run in others if run not in plain)]
-        truths = [*plain, *selected_runs(closure, select)]
+        truths = [*plain, *read_runs(closure, select)]
         if truths and first.couplings.is_cut_off:
             raise NnrwError(
                 f"{first.name}: reweighted only emissions above "

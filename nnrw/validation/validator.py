@@ -7,13 +7,15 @@ from itertools import islice
 from typing import Any
 
 from nnrw.base.errors import NnrwError
+from nnrw.base.lists import as_list
 from nnrw.base.strings import Strings, as_strings
 from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run import Run
+from nnrw.runs.run_folder import Runs
 from nnrw.training.memory import check_default_memory, run_bytes
 from nnrw.training.options import TrainingOptions
 from nnrw.training.provenance import training_notes
-from nnrw.training.trainer import MIN_VARIATIONS, RunLike, as_list
+from nnrw.training.trainer import MIN_VARIATIONS
 from nnrw.validation import folds
 from nnrw.validation.checks import Check, Truths
 from nnrw.validation.halves import HALVINGS, check_halves, halves
@@ -27,11 +29,11 @@ PASSES = 5
 
 
 def validate(
-    runs: RunLike | Sequence[RunLike],
+    runs: Runs,
     *,
     modes: Strings = (),
     controls: Strings = (),
-    closure: RunLike | Sequence[RunLike] = (),
+    closure: Runs = (),
     omit: int = OMIT,
     tolerance: float = TOLERANCE,
     select: Strings = (),
@@ -54,7 +56,7 @@ def validate(
         raise NnrwError("give at least one run")
     training = TrainingOptions(**options)
     with _each_note_once() as notes:
-        roles = Roles(runs, as_list(closure), controls, select)
+        roles = Roles(runs, closure, controls, select)
         ratios, names = roles.training, list(roles.training.sources)
         _check_memory(ratios, training.replicas)
         truths = Truths(roles.everything, folds.extremes(ratios.couplings) if names else ())

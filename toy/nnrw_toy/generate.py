@@ -1,12 +1,12 @@
 """Run the shower on all cores and return histograms of t_lead and N_em."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+import loky
 import numpy as np
 from numpy.typing import NDArray
 
@@ -129,7 +129,7 @@ def generate(
         for share in [(events + jobs - 1 - job) // jobs]
         for block, done in enumerate(range(0, share, _BLOCK))
     )
-    cores = os.cpu_count() or 1
+    cores = loky.cpu_count()
     pool = ThreadPoolExecutor(min(threads or cores, cores))
     try:
         while queued := list(islice(blocks, _QUEUE)):
