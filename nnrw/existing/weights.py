@@ -18,8 +18,8 @@ from nnrw.inputs.couplings import Couplings, Shower, Variation
 from nnrw.inputs.couplings_file import MAX_VARIATIONS
 from nnrw.inputs.running import Curves, coupling, lhapdf_alphas
 from nnrw.inputs.running.lambda_qcd import FROZEN
+from nnrw.inputs.running.lhapdf_set import set_alphas_mz
 from nnrw.inputs.running.pythia import lowest_cutoff
-from nnrw.inputs.running.showers import set_alphas_mz
 
 _UNNAMED = (
     "Sherpa left alphaS(mZ) out of the name; if it is one variation, list it under `variations`"

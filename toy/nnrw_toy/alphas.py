@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnrw_toy.beta import DECOUPLING, beta0, beta1, beta2
+
 Array = NDArray[np.floating]
 Coupling = Callable[[Array], Array]
 """alphaS at an array of mu² in GeV²."""
@@ -20,10 +22,8 @@ _L_FIRST, _L_SECOND = (float(np.log(q**2 / _MB2)) for q in (1.65, 1.7874388))
 
 
 def _beta(nf: int) -> tuple[float, float, float]:
-    """Return b0, c1 = b1 / b0 and b2 / b0 - c1², for d alphaS / d ln mu² = -b0 alphaS² - ..."""
-    b0 = (11 - 2 / 3 * nf) / (4 * np.pi)
-    b1 = (102 - 38 / 3 * nf) / (4 * np.pi) ** 2
-    b2 = (2857 / 2 - 5033 / 18 * nf + 325 / 54 * nf**2) / (4 * np.pi) ** 3
+    """Return b0, c1 = b1 / b0 and c2 = b2 / b0 - c1²."""
+    b0, b1, b2 = beta0(nf), beta1(nf), beta2(nf)
     return b0, b1 / b0, b2 / b0 - (b1 / b0) ** 2
 
 
@@ -47,7 +47,7 @@ def nnpdf31(mu2: Any, alphas_mz: Any = 0.118) -> Array:
     The arguments broadcast. They may be complex, which gives derivatives by the complex step.
     """
     five = _evolve(alphas_mz, _L_BOTTOM, *_FIVE)
-    four = five * (1 - 7 / 24 * (five / np.pi) ** 2)
+    four = five * (1 - DECOUPLING * (five / np.pi) ** 2)
     first = _evolve(four, _L_FIRST, *_FOUR)
     power = np.log(_evolve(four, _L_SECOND, *_FOUR) / first) / (_L_SECOND - _L_FIRST)
 

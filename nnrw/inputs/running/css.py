@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from nnrw_toy.beta import beta0
 
 from nnrw.base.arrays import Array, Indices
 from nnrw.base.errors import NnrwError
 from nnrw.inputs.couplings import Shower
-from nnrw.inputs.running.arguments import Argument, larger, log
-from nnrw.inputs.running.lambda_qcd import FROZEN, MAX_LOOPS, Running, beta0
+from nnrw.inputs.running.formula import Argument, larger, log
+from nnrw.inputs.running.lambda_qcd import FROZEN, MAX_LOOPS, Running
 from nnrw.inputs.running.tables import AlphaS
 
 
@@ -29,17 +30,21 @@ class Cap:
 # Sherpa counts -1 flavours where alphaS is frozen, and 7 when it computes the cap.
 _BETA0 = beta0(np.array([[-1], [3], [4], [5], [6]]))
 _CAP_BETA0 = beta0(7)
-_NEVER = -100.0
+_NEVER = -100.0  # a ln mu² below any shower's, for an alphaS that does not freeze
 _BETA0_STEPS = _BETA0 * (np.eye(5) - np.eye(5, k=-1))
 
 
 def cmw_factor(nf: Indices) -> Array:
-    """Return the factor on mu² that absorbs the two-loop soft-gluon term."""
-    return np.exp(-(67 - 3 * np.pi**2 - 10 / 3 * nf) / (33 - 2 * nf))
+    """Return the factor on mu² of the Catani-Marchesini-Webber scheme, exp(-K / (2 pi beta0))."""
+    two_loop_cusp = (67 - 3 * np.pi**2 - 10 / 3 * nf) / 6
+    return np.exp(-two_loop_cusp / (2 * np.pi * beta0(nf)))
 
 
 class Css:
-    """alphaS(s K mu²), run back to K mu² at one loop, and capped near its value at the cutoff."""
+    """alphaS(s k mu²), with the one-loop compensating term that runs it back to k mu².
+
+    k is the CMW factor times `fs_as_fac`. The result is capped near its value at the cutoff.
+    """
 
     def __init__(self, shower: Shower, mu2: Array, cap: Cap, sherpa2: bool) -> None:
         if shower.scale_scheme not in (0, 1, 2):
@@ -55,7 +60,7 @@ class Css:
         self._log_t = np.log(factor * mu2)
         self._headroom = float(self._running.thresholds[-1] - self._log_t.max())
         if self._headroom < 0:
-            self._headroom = -np.inf  # K mu² itself reaches the top mass
+            self._headroom = -np.inf  # k mu² itself reaches the top mass
         edges = np.array([-np.inf, *self._running.thresholds, np.inf])[:, None]
         self._regions = [(edges[:n], _BETA0_STEPS[:n, :n].copy()) for n in (4, 5)]
 
@@ -110,25 +115,25 @@ class Css:
             return np.minimum(alphas[..., :-1], cap)
         cap = cap + cap * cap * _CAP_BETA0 * larger(self._cap.side * log_s, 0.0) + 1e3 * lifted
         if self._shower.scale_scheme:
-            alphas = self._run_back(alphas, self._stretches(start, freeze, top), log_s)
+            alphas = self._compensated(alphas, self._beta0_logs(start, freeze, top), log_s)
         return np.minimum(alphas[..., :-1], cap)
 
-    def _stretches(self, start: Array, freeze: Argument, top: bool) -> Array:
-        """Return beta0 ln(start / end) of the way back to K mu² in each flavour region."""
+    def _beta0_logs(self, start: Array, freeze: Argument, top: bool) -> Array:
+        """Return beta0 ln(start / end) of the way back to k mu² in each flavour region."""
         edges, steps = self._regions[bool(top)]
         upper = np.maximum(edges if start.ndim == 1 else edges[..., None], freeze)
         below = np.minimum(start, upper) - np.minimum(self._log_t, upper)
         return steps.dot(below.reshape(len(steps), -1)).reshape(below.shape)
 
-    def _run_back(self, alphas: Array, stretches: Array, log_s: Argument) -> Array:
+    def _compensated(self, alphas: Array, logs: Array, log_s: Argument) -> Array:
         if self._shower.scale_scheme == 2 or self._sherpa2:
-            terms = alphas * stretches
+            terms = alphas * logs
             factor = 1 + terms.sum(0) if self._shower.scale_scheme == 2 else (1 + terms).prod(0)
             return alphas * np.where(factor.real < 0, 1, factor)
         if type(log_s) is not float:
-            stretches = np.where(log_s.real > 0, stretches[::-1], stretches)
+            logs = np.where(log_s.real > 0, logs[::-1], logs)
         elif log_s > 0:
-            stretches = stretches[::-1]
-        for stretch in stretches:
-            alphas = alphas + alphas * alphas * stretch
+            logs = logs[::-1]
+        for beta0_log in logs:
+            alphas = alphas + alphas * alphas * beta0_log
         return alphas

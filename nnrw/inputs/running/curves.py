@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings
-from nnrw.inputs.running.arguments import Argument
-from nnrw.inputs.running.showers import SCALE_ONLY, Formula, formulas, physical
+from nnrw.inputs.running.formula import Argument, Formula, physical
+from nnrw.inputs.running.showers import SCALE_ONLY, formulas
 from nnrw.inputs.running.tables import AlphaS
 
 TOLERANCE = 0.01
 """How closely the formula must give the run's own nominal coupling, for it to be the right one."""
 
 _BLOCK = 128  # points at a time, so that the work stays in the cache
-_STEP = 1e-30
+_STEP = 1e-30  # a complex step subtracts nothing, so it can be this small
 _SCALE_ONLY_CAUSE = (
     "this run's weights include a compensating term (in Pythia, UncertaintyBands:muSoftCorr), so "
     "they give its response to the scale factor but not to alphaS; generate it without that term"

@@ -5,25 +5,19 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from nnrw_toy.beta import DECOUPLING, beta0, beta1, beta2
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.running.arguments import Argument, larger, log
+from nnrw.inputs.running.formula import Argument, larger, log
 
 MAX_LOOPS = 3
 FROZEN = 1.0
-"""alphaS grows no further than this."""
-
-
-def beta0(nf: Any) -> Any:
-    """Return the coefficient of d alphaS / d ln mu² = -beta0 alphaS²."""
-    return (11 - 2 / 3 * nf) / (4 * math.pi)
+"""Sherpa freezes alphaS at this value, above the Landau pole."""
 
 
 def _coefficients(nf: int) -> tuple[float, float, float]:
-    b0 = beta0(nf)
-    b1 = (102 - 38 / 3 * nf) / (4 * math.pi) ** 2
-    b2 = (2857 / 2 - 5033 / 18 * nf + 325 / 54 * nf**2) / (4 * math.pi) ** 3
+    b0, b1, b2 = beta0(nf), beta1(nf), beta2(nf)
     return 1 / b0, b1 / b0**2, b2 / b0**3
 
 
@@ -32,7 +26,7 @@ _BY_REGION = np.array(_FLAVOURS).T.copy()
 
 
 def _expansion(loops: int, big_l: Any, c: Any) -> Any:
-    """Return alphaS at L = ln(mu² / Lambda²), given a flavour number's coefficients."""
+    """Return alphaS = (1 - beta1 ln L / (beta0² L) + ...) / (beta0 L) at L = ln(mu² / Lambda²)."""
     if loops == 1:
         return c[0] / big_l
     log_l = log(big_l)
@@ -57,9 +51,8 @@ def _inverse(loops: int, alphas: Argument, c: tuple[float, float, float]) -> Arg
             series, slope = series + third, slope + 3 * third - (c1 / big_l) ** 2 * (2 * log_l - 1)
         step = (target * series - big_l) * series / slope
         big_l = big_l + step
-        if (
-            abs(step) if type(step) is float else np.abs(step).max()
-        ) < 1e-5:  # the next is its square
+        size = abs(step) if type(step) is float else np.abs(step).max()
+        if size < 1e-5:  # convergence is quadratic, so the next would be its square
             break
     return big_l
 
@@ -81,7 +74,7 @@ class Lambdas(NamedTuple):
 class Running:
     """The running at a number of loops, across the charm, bottom and top masses.
 
-    It is continuous there, but for the three-loop step at a pole mass if it is `matched`.
+    It is continuous there, but for the decoupling step of three-loop running if it is `matched`.
     """
 
     def __init__(
@@ -95,7 +88,7 @@ class Running:
         self.thresholds = np.log(np.square(quark_masses))
         self._charm, self._bottom, self._top = self.thresholds.tolist()
         self._log_mz2 = 2 * math.log(mz)
-        self._matching = 7 / 24 / math.pi**2 if matched and loops == 3 else 0.0
+        self._matching = DECOUPLING / math.pi**2 if matched and loops == 3 else 0.0
         self._frozen_l = _frozen_l(loops)
 
     def solve(self, alphas_mz: Argument, top: bool = True) -> Lambdas:
