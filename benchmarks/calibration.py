@@ -14,6 +14,7 @@ from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run import Run
 from nnrw.runs.run_folder import job_files, read_run
 from nnrw.toy.toy import Toy
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import train_on
 
 WEIGHTED = EventWeights(widening=1.5, negative_share=0.1)
@@ -54,7 +55,9 @@ def true_values(points: np.ndarray, events: int) -> np.ndarray:
 
 def pulls(runs: list[Run], points: np.ndarray, truth: np.ndarray, seed: int) -> dict:
     """Return pulls (points, n) of the ratio, the value, and sums and differences of neighbours."""
-    bands = train_on(Ratios.of(runs), seed=seed).predict(*points.T, extrapolate=True)
+    bands = train_on(Ratios.of(runs), TrainingOptions(seed=seed)).predict(
+        *points.T, extrapolate=True
+    )
     miss = bands.ratio - truth[1:] / truth[0]
     covariance = bands.covariance() / np.outer(bands.bins.nominal, bands.bins.nominal)
     scaled = np.eye(len(truth[0])) / bands.ratio_error[:, None, :]
@@ -92,7 +95,7 @@ def sherpa_split(folder: str, size: int, splits: int = 40) -> np.ndarray:
         )
         names = rng.permutation(list(ours.sources)).tolist()
         held_out = theirs.only(names[: len(names) // 5])
-        model = train_on(ours.only(names[len(names) // 5 :]), seed=seed)
+        model = train_on(ours.only(names[len(names) // 5 :]), TrainingOptions(seed=seed))
         bands = model.predict(q_acc=held_out.couplings.q_acc, extrapolate=True)
         for path, bins in held_out.histograms.items():
             error = np.hypot(bands[path].ratio_error.T, held_out.errors(path))

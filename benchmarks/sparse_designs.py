@@ -16,6 +16,7 @@ from nnrw.base.errors import NnrwError
 from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run_folder import job_files, read_run
 from nnrw.toy.toy import Toy
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import train_on
 
 MIN_ENTRIES = 300
@@ -81,7 +82,7 @@ def toy_design(kind: str, truths: Ratios, events: int, separate: bool, rng: np.r
     points = [paper.VARIATIONS[k] for k in drawn(kind, np.array(paper.VARIATIONS), nominal, rng)]
     toys = [Toy((), *point) for point in (nominal, *points)] if separate else [Toy(points)]
     runs = [toy.run(events, int(rng.integers(2**31))) for toy in toys]
-    model = train_on(Ratios.of(runs), seed=int(rng.integers(2**31)))
+    model = train_on(Ratios.of(runs), TrainingOptions(seed=int(rng.integers(2**31))))
     return list(pulls(model, truths, range(len(truths.sources))))
 
 
@@ -91,7 +92,9 @@ def sherpa_design(kind: str, own: Ratios, other: Ratios, rng: np.random.Generato
     nominal = own.couplings.alphas_mz, own.couplings.scale
     points = np.array([(v.alphas_mz, v.scale) if v.scale else nominal for v in variations])
     chosen = drawn(kind, points, nominal, rng)
-    model = train_on(own.only(names[k] for k in chosen), seed=int(rng.integers(2**31)))
+    model = train_on(
+        own.only(names[k] for k in chosen), TrainingOptions(seed=int(rng.integers(2**31)))
+    )
     return list(pulls(model, other, np.delete(np.arange(len(names)), chosen)))
 
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import nnrw
+from nnrw.training.options import TrainingOptions
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,8 +31,8 @@ def test_the_package():
 
 def test_models_and_bands():
     assert public(nnrw.Model) >= {
-        "bins", "central", "couplings", "gradient", "parameter_gradient", "predict", "queries",
-        "save", "torch_module",
+        "bins", "central", "couplings", "gradient", "parameter_gradient", "parameters", "predict",
+        "queries", "save", "torch_module",
     }  # fmt: skip
     assert public(nnrw.Bands) == {
         "at", "bins", "covariance", "error", "ratio", "ratio_error", "ratios", "replicas",
@@ -40,14 +41,15 @@ def test_models_and_bands():
 
 
 def test_parameters():
-    point = "alphas scale q_acc extrapolate cutoff_variation"
+    point = "alphas scale parameters q_acc extrapolate cutoff_variation"
     assert parameters(nnrw.Model.predict) == parameters(nnrw.Model.central) == point
-    assert parameters(nnrw.train) == "runs select recipe replicas seed device inputs max_steps"
-    assert parameters(nnrw.Toy) == "variations alphas_mz scale lhapdf_set weights"
+    assert parameters(nnrw.train) == "runs select options"
+    assert parameters(TrainingOptions) == "recipe replicas seed device inputs max_steps"
+    assert parameters(nnrw.Toy) == "variations alphas_mz scale lhapdf_set weights cutoff"
     assert parameters(nnrw.Toy.write) == "folder events seed files jobs"
     assert parameters(nnrw.write_bands) == "bands path envelope force"
     assert parameters(nnrw.fit) == (
-        "model data free select ranges correlated joined shape absolute data_level scale "
+        "model data free fixed select ranges correlated joined shape absolute data_level scale "
         "scale_variation"
     )
 

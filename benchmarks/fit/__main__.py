@@ -19,6 +19,7 @@ import nnrw
 from nnrw.fitting import fit
 from nnrw.runs.run_folder import run_folders
 from nnrw.sherpa import Setup, generate, prepare
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import read_ratios, train_on
 
 TRUTH = 0.114
@@ -36,7 +37,9 @@ def pulls(experiments: int) -> None:
     """Each pseudo-experiment has its own training run, model and data."""
     found = defaultdict(list)
     for seed in range(experiments):
-        model = train_on(read_ratios(nnrw.Toy().run(MODEL_EVENTS, seed, jobs=1)), seed=seed)
+        model = train_on(
+            read_ratios(nnrw.Toy().run(MODEL_EVENTS, seed, jobs=1)), TrainingOptions(seed=seed)
+        )
         for number, events in enumerate(DATA_EVENTS, start=1):
             toy = nnrw.Toy(variations=(), alphas_mz=TRUTH)
             data = toy.run(events, number * 10**6 + seed, files=1, jobs=1)

@@ -9,10 +9,11 @@ from nnrw.fitting.reference_data import rivet_reference
 from nnrw.plots.bin_rows import bands_through_points
 from nnrw.plots.style import save
 from nnrw.plots.variations import distributions
+from nnrw.training.options import DEFAULTS
 from nnrw.training.trainer import read_ratios
 from nnrw.validation.folds import axes, random_omissions
 from nnrw.validation.modes import OMIT
-from nnrw.validation.training import Training
+from nnrw.validation.training import fold_models
 
 THRUST = "/NNRW_THRUST/thrust"
 TABLE_1 = (
@@ -40,7 +41,7 @@ def thrust(folder, run, extent):
     omissions = random_omissions(ratios.couplings, OMIT, passes, seed=1)
     trained = paper_recipe.thrust(folder / "networks", ratios, omissions, extent)
     papers = trained.models
-    default, *thinned = Training().models(ratios, [[], *omissions])
+    default, *thinned = fold_models(ratios, [[], *omissions], DEFAULTS)
     recipes = {
         "paper's recipe": (papers[:passes], papers[passes:], "figure10_paper"),
         "default": ([default], thinned, "figure10"),

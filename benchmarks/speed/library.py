@@ -11,6 +11,7 @@ from benchmarks.peers import apprentice_fits, apprentice_set
 from benchmarks.speed import large_runs
 from benchmarks.speed.measure import Cost, call, row
 from nnrw import kfactor
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import read_ratios, train_on
 
 
@@ -57,7 +58,9 @@ def training(thrust, _):
     work = f"`train`: {networks} networks"
     yield row(work, ours, "100,000 serial Adam steps of one network", Cost(step * 1e5))
     yield row(work, ours, "Apprentice, cubics", call(lambda: apprentice_fits(ratios, order=3)))
-    ours = call(lambda: train_on(ratios, "paper", max_steps=2000), per=2000 * networks)
+    ours = call(
+        lambda: train_on(ratios, TrainingOptions("paper", max_steps=2000)), per=2000 * networks
+    )
     yield row("`train`, paper's recipe, per network and step", ours, "serial Adam", Cost(step))
 
 

@@ -1,4 +1,4 @@
-"""From an alphaS function or a couplings file to what a model is asked with."""
+"""From a point, an alphaS function or a couplings file to what a model is asked with."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +15,10 @@ from nnrw.inputs.running.tables import AlphaS
 class Queries:
     couplings: Couplings
     inputs: Inputs
+
+    def curves(self, alphas: Any = None, scale: Any = None, **keywords: Any) -> Array:
+        """Return the q_acc that `predict` takes these arguments for."""
+        return self.inputs.coupling.values(self.inputs.query(alphas, scale, **keywords))
 
     def of_alphas(
         self, alphas: AlphaS, scale: float | None = None, cutoff_variation: bool = False

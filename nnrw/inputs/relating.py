@@ -1,7 +1,7 @@
 """Another run's nominal and variations, as variations of this run's nominal."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,23 +16,23 @@ SAME_SCALES = 0.01
 """Relative: the ends of two runs' mu2 agree this well if only their rounding differs."""
 
 
-def joined_plain(runs: Mapping[str, Couplings]) -> dict[str, Parameter]:
-    """Return the plain parameters of all these runs by name, with the first's values as nominal."""
+def joined_plain(runs: Sequence[tuple[str, Couplings]]) -> dict[str, Parameter]:
+    """Return the plain parameters of all these named runs, with the first's values as nominal."""
     joined: dict[str, Parameter] = {}
     listed_by: dict[str, str] = {}
-    for run, couplings in runs.items():
+    for run, couplings in runs:
         for name, own in couplings.plain.items():
             first, origin = joined.setdefault(name, own), listed_by.setdefault(name, run)
             if (own.logarithmic, own.default) != (first.logarithmic, first.default):
                 raise NnrwError(f"{run}: gives {name} another transform or default than {origin}")
-    for run, couplings in runs.items():
+    for run, couplings in runs:
         for name, parameter in joined.items():
             if name not in couplings.plain and parameter.default is None:
                 raise NnrwError(
                     f"{run}: does not list the parameter {name}, which {listed_by[name]} has; add "
                     "its value under `parameters` in couplings.yaml"
                 )
-    nominal = _plain_point(joined, next(iter(runs.values())))
+    nominal = _plain_point(joined, runs[0][1])
     return {name: parameter.spanning(nominal[name]) for name, parameter in joined.items()}
 
 

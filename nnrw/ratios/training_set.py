@@ -29,7 +29,7 @@ class Source(NamedTuple):
 
 def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     """Express every usable stream of every run as a variation of the first run's nominal."""
-    plain = joined_plain({run.name: run.couplings for run in runs})
+    plain = joined_plain([(run.name, run.couplings) for run in runs])
     nominal = dataclasses.replace(runs[0].couplings, plain=plain)
     variations: dict[str, Variation] = {}
     sources: dict[str, Source] = {}

@@ -5,7 +5,7 @@ For emissions with a Poisson density rho(mu²), two variations' weights have
     log(<w_k w_l> / <w_k><w_l>) = integral of rho (q_k - 1)(q_l - 1).
 
 The sums of squared weights give the left side for k = l. That fixes rho in each bin, and rho gives
-the rest.
+the rest. A plain parameter that a weight varies enters as one more value of q.
 """
 
 from functools import lru_cache
@@ -14,6 +14,7 @@ import numpy as np
 
 from nnrw.base.arrays import Array, Indices
 from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.joined import Inputs
 from nnrw.networks.replicas import smear, standard_draws
 
 DENSITY_ITERATIONS = 20
@@ -64,9 +65,17 @@ def weight_draws(
 
 
 @lru_cache(maxsize=4)
+def _excess(couplings: Couplings) -> tuple[Array, Array]:
+    """Return q - 1 (variations, values), and a first guess at rho with a sum of 1."""
+    inputs = Inputs(couplings)
+    return inputs.training - 1, inputs.density / inputs.density.sum()
+
+
+@lru_cache(maxsize=4)
 def _landmarks(couplings: Couplings) -> Indices:
     """Choose variations that lie far apart, each the farthest from those before it."""
-    points = (couplings.q_acc - 1) * np.sqrt(couplings.emission_density)
+    excess, prior = _excess(couplings)
+    points = excess * np.sqrt(prior)
     chosen, distance = [], np.sum(points**2, axis=1)
     for _ in range(min(len(points), MAX_LANDMARKS)):
         chosen.append(int(np.argmax(distance)))
@@ -77,8 +86,8 @@ def _landmarks(couplings: Couplings) -> Indices:
 
 def _factor(spread: Array, landmarks: Indices, couplings: Couplings) -> Array:
     """Return F (bins, variations, landmarks), where F F^T is the covariance of w_k / <w_k>."""
-    excess = couplings.q_acc - 1
-    density = _fit_density(spread, excess**2, couplings.emission_density)
+    excess, prior = _excess(couplings)
+    density = _fit_density(spread, excess**2, prior)
     scale = np.sqrt(spread / np.maximum(density @ excess.T**2, 1e-300))
     overlap = excess[landmarks] * density[:, None, :] @ excess.T
     covariance = np.expm1(overlap * scale[:, landmarks, None] * scale[:, None, :])
@@ -110,7 +119,7 @@ def _without_weight_correlation(spread: Array, couplings: Couplings) -> Array:
     how the entries' own weights correlate with the shower, and is no noise of the ratio. A ridge
     fit with loose priors tells the two parts apart, each with a level and a tilt in mu².
     """
-    excess, prior = couplings.q_acc - 1, couplings.emission_density
+    excess, prior = _excess(couplings)
     shapes = np.stack([prior, 0.3 * prior * (2 * np.cumsum(prior) - prior - 1)], axis=1)
     odd, even = excess @ shapes, excess**2 @ shapes * EMISSIONS
     size = np.maximum(excess**2 @ prior, 1e-100)

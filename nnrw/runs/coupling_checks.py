@@ -41,8 +41,8 @@ def check_weight_variance(name: str, events: Count, couplings: Couplings) -> Non
     if not abs(spread[0]) < 1e-4:  # weighted events add a term that hides this one
         return
     expected = (couplings.q_acc - 1) ** 2 @ couplings.emission_density
-    # Free-form curves may differ only where few partons radiate.
-    regular = [variation.scale is not None for variation in couplings.variations.values()]
+    # Free-form curves may differ only where few partons radiate, and a plain parameter anywhere.
+    regular = [not (one.is_free_form or one.plain) for one in couplings.variations.values()]
     compared = np.array(regular, bool) & (np.maximum(expected, spread[1:]) > 1e-4)
     if compared.sum() < 4:
         return

@@ -28,7 +28,9 @@ def check_mean_weights(
         inverse_effective = events.sumw2 / events.sumw**2
         mean = events.sumw[1:] / events.sumw[0]
     precise = inverse_effective < 1 / MIN_EFFECTIVE
-    tested = np.flatnonzero(precise[1:] & precise[0])
+    # A plain parameter, such as a matrix element's scale, may change the total.
+    unitary = np.array([not variation.plain for variation in couplings.variations.values()], bool)
+    tested = np.flatnonzero(precise[1:] & precise[0] & unitary)
     if not len(tested):
         return
     error = np.sqrt(
@@ -62,7 +64,7 @@ def _hard_process(
     smoothly and in both directions, where a cap takes weight from every wide variation.
     """
     variations = list(couplings.variations.values())
-    free_form = np.array([v.alphas_mz is None or v.scale is None for v in variations])[tested]
+    free_form = np.array([v.is_free_form for v in variations])[tested]
     logs = np.log(
         [
             (v.alphas_mz / couplings.alphas_mz, v.scale / couplings.scale)

@@ -56,9 +56,9 @@ def test_damage_is_refused_or_harmless(toy_model, file, tmp_path_factory, share,
 
 def test_a_newer_format_asks_for_an_upgrade(file, tmp_path):
     def newer(header):
-        return json.dumps({**json.loads(header), "format": 2})
+        return json.dumps({**json.loads(header), "format": 3})
 
-    with pytest.raises(nnrw.NnrwError, match=r"model format 2.*upgrade"):
+    with pytest.raises(nnrw.NnrwError, match=r"model format 3.*upgrade"):
         nnrw.load(with_member(file, tmp_path / "new.nnrw", "header.json", newer))
 
 

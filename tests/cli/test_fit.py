@@ -58,7 +58,7 @@ def test_a_refused_fit_writes_nothing(cli, model, tmp_path, arguments, words):
 def test_envelope_of_a_range_and_a_list(cli, model, toy_model, tmp_path):
     out = tmp_path / "envelope.csv"
     outcome = cli("predict", model, "--alphas", "0.114:0.120", "--scale", "2,0.5", "-o", out)
-    assert "18 variations around alphaS(mZ) = 0.117, s = 1" in outcome.out
+    assert "18 variations around alphaS(mZ) = 0.117, scale factor = 1" in outcome.out
     table = read_table(out)
     value, grid = table.column("value"), np.meshgrid(np.linspace(0.114, 0.12, 9), [0.5, 2])
     members = np.vstack([toy_model.central(grid[0].ravel(), grid[1].ravel()), value])
@@ -89,7 +89,7 @@ def test_envelope_of_a_couplings_file_is_one_yoda_object_a_histogram(
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (("--alphas", "0.120:0.116"), "rising positive range"),
+        (("--alphas", "0.120:0.116"), "rising range"),
         (("--alphas", "0.116,"), "is not a number"),
         (("--alphas", "0,118"), "decimal point"),
         (("--scale", "0,5"), "decimal point"),

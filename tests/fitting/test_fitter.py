@@ -156,7 +156,7 @@ def test_shared_bins_are_fitted_and_other_bins_refused(toy_model, caplog):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"free": "mass"}, "alphas or scale"),
+        ({"free": "mass"}, "no parameter .* only alphas, scale"),
         ({"free": "scale", "scale": 2}, "not both"),
         ({"scale": 100}, "far outside"),
         ({"scale_variation": 0}, "from 1 to 100"),
@@ -201,8 +201,9 @@ def test_a_minimum_on_a_kink_is_found_and_no_more_precise(toy_model, monkeypatch
     smooth = quick_fit(toy_model, data, absolute="t_lead").alphas_mz
     predict = Model.predict
 
-    def kinked(model, alphas, scale, **options):
-        bands, distance = predict(model, alphas, scale, **options), np.abs(alphas - smooth.value)
+    def kinked(model, **options):
+        bands = predict(model, **options)
+        distance = np.abs(options["parameters"]["alphas"] - np.float64(smooth.value))
         return Bands(bands.bins, bands.ratios * (1 + 15 * distance[..., None, None] * kink))
 
     monkeypatch.setattr(Model, "predict", kinked)

@@ -7,6 +7,7 @@ import pytest
 
 from nnrw import NnrwError, kfactor
 from nnrw.base.model_file import read_model_file, write_model_file
+from nnrw.kfactor.model import KIND
 
 MUTATIONS = {
     "first item": lambda a: a[:1],
@@ -32,11 +33,11 @@ def parts(request, tmp_path_factory):
     table = replace(table, covariance=np.diag(table.dk**2))
     path = tmp_path_factory.mktemp("stored") / "k.nnrw"
     kfactor.train(table, recipe=request.param, replicas=4, epochs=2).save(path)
-    return read_model_file(path, {"kfactor": lambda *parts: parts})
+    return read_model_file(path, {KIND: lambda *parts: parts})
 
 
 def loads(path, header, arrays):
-    write_model_file(path, "kfactor", header, arrays)
+    write_model_file(path, KIND, header, arrays)
     try:
         kfactor.load(path)
     except NnrwError as error:

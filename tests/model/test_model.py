@@ -12,6 +12,7 @@ from benchmarks import calibration, sparse_designs
 from nnrw.model.bins import Status
 from nnrw.ratios.ratios import Ratios
 from nnrw.training.nominal_bins import bins_of
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import read_ratios, train_on
 
 
@@ -77,7 +78,7 @@ def test_the_band_of_a_sparse_design_holds_the_truth(precise_run, kind):
     ratio = np.concatenate([bins.ratio for bins in precise_run.histograms.values()]).T
     for seed in range(3):
         chosen = sparse_designs.drawn(kind, np.array(paper.VARIATIONS), (0.118, 1), rng)
-        model = train_on(precise_run.only(names[k] for k in chosen), seed=seed)
+        model = train_on(precise_run.only(names[k] for k in chosen), TrainingOptions(seed=seed))
         for k, point in enumerate(precise_run.couplings.variations.values()):
             if k not in chosen:
                 with contextlib.suppress(nnrw.NnrwError):

@@ -1,15 +1,14 @@
 """A model file whose arrays don't fit its header, or each other, is refused when it is opened."""
 
-import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from nnrw import Toy, train
-from nnrw.base.model_file import write_model_file
+from nnrw.base.model_file import read_model_file, write_model_file
 from nnrw.model.model import Model
+from nnrw.model.storage import KIND
 
 STORED = Path(__file__).parents[1] / "stored" / "format1"
 MAY_BE_NAN = {"stats", "entries", "noise"}
@@ -18,10 +17,7 @@ SIGNED += ("run_ratios",)
 
 
 def contents(recipe, folder=STORED):
-    with zipfile.ZipFile(folder / f"{recipe}.nnrw") as archive:
-        header = json.loads(archive.read("header.json"))
-    with np.load(folder / f"{recipe}.nnrw") as file:
-        return header, {name: file[name] for name in file if name != "header.json"}
+    return read_model_file(folder / f"{recipe}.nnrw", {KIND: lambda *parts: parts})
 
 
 def with_first(array, value):
@@ -42,7 +38,7 @@ def mutations(name, array):
         yield from (with_first(array, np.nan), with_first(array, np.inf))
     if array.dtype != bool and not name.startswith(SIGNED):
         yield with_first(array, -1)
-    if name in ("status", "replicas", "pooling", "sampling"):
+    if name in ("status", "replicas", "averaging", "sampling"):
         yield from (with_first(array, 7), with_first(array, array.flat[0] + 2))
 
 
@@ -80,7 +76,7 @@ def test_the_ratios_of_separate_runs_are_checked(tmp_path):
 def test_a_model_that_would_give_no_band_is_refused(cli, tmp_path):
     header, arrays = contents("default")
     arrays["weights"], arrays["noise"] = arrays["weights"][:, :2], arrays["noise"][:, :1]
-    write_model_file(tmp_path / "m.nnrw", "shower", header, arrays)
+    write_model_file(tmp_path / "m.nnrw", KIND, header, arrays)
     outcome = cli("predict", tmp_path / "m.nnrw", "--alphas", 0.113, "-o", tmp_path / "b.csv")
     assert outcome.status == 1
     assert "m.nnrw: is damaged" in outcome.err

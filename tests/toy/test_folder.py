@@ -77,7 +77,7 @@ def test_two_commands_started_together(tmp_path, monkeypatch, alphas, succeed):
         write_couplings(*arguments)
         barrier.wait()
 
-    monkeypatch.setattr(toy_runs, "write_couplings", write_together)
+    monkeypatch.setattr("nnrw.toy.folder.write_couplings", write_together)
     toys = {1: PLAIN, 2: Toy((), alphas)}
     with ThreadPoolExecutor(2) as pool:
         writes = [

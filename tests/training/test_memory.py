@@ -10,6 +10,7 @@ from benchmarks.speed import large_runs
 from nnrw.base.model_file import MAX_BYTES as MAX_FILE_BYTES
 from nnrw.base.model_file import MAX_HEADER_BYTES
 from nnrw.training.memory import MAX_MODEL_BYTES
+from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import read_ratios, train_on
 
 
@@ -52,10 +53,10 @@ def test_no_model_is_trained_that_could_not_be_opened(large_run):
 
 def test_the_estimate_bounds_what_training_takes(monkeypatch, toy_model):
     ratios = read_ratios(large_runs.in_memory(500))
-    peak = peak_bytes(lambda: train_on(ratios, replicas=60))
+    peak = peak_bytes(lambda: train_on(ratios, TrainingOptions(replicas=60)))
     monkeypatch.setattr("nnrw.training.memory.MAX_BYTES", peak)
     with pytest.raises(nnrw.NnrwError, match="would take"):
-        train_on(ratios, replicas=60)
+        train_on(ratios, TrainingOptions(replicas=60))
 
 
 @pytest.mark.parametrize("call", ["predict", "central", "parameter_gradient"])

@@ -131,7 +131,7 @@ def test_bad_requests_name_their_cause(toy_run, options, cause):
 
 def test_an_impossible_mode_is_refused_before_training(toy_run, monkeypatch):
     monkeypatch.setattr("nnrw.validation.validator.MAX_LEFT_OUT", 10)
-    monkeypatch.delattr("nnrw.validation.training.Training.models")
+    monkeypatch.delattr("nnrw.validation.validator.fold_models")
     with pytest.raises(nnrw.NnrwError, match="leave-one-out needs"):
         nnrw.validate(toy_run, modes=["omission", "leave-one-out"])
 

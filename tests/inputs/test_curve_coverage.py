@@ -9,6 +9,7 @@ import torch
 import nnrw
 from nnrw.inputs.couplings import Couplings, Shower, Variation
 from nnrw.inputs.couplings_file import write_couplings
+from nnrw.inputs.joined import Inputs
 from nnrw.inputs.queries import Queries
 from nnrw.inputs.running import Curves, coupling, toy_shower
 from nnrw.inputs.running.showers import SCALE_ONLY
@@ -34,6 +35,10 @@ def couplings_of(shower, points, mu2=MU2):
     return dataclasses.replace(run, variations=variations)
 
 
+def queries_of(couplings):
+    return Queries(couplings, Inputs(couplings))
+
+
 def accepts(queries, **query):
     try:
         queries.curves(**query)
@@ -45,7 +50,7 @@ def accepts(queries, **query):
 @pytest.mark.parametrize("shower", [CSS, PYTHIA, toy_shower()], ids=lambda shower: shower.running)
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_curve_has_the_verdict_of_its_point(shower, design):
-    queries, verdicts = Queries(couplings_of(shower, DESIGNS[design])), []
+    queries, verdicts = queries_of(couplings_of(shower, DESIGNS[design])), []
     for alphas in 0.098, 0.111, 0.118, 0.123, 0.136:
         for scale in 0.45, 0.65, 1.0, 1.5, 9.0:
             q_acc = queries.curves(alphas, scale, extrapolate=True)
@@ -56,13 +61,13 @@ def test_a_curve_has_the_verdict_of_its_point(shower, design):
 
 def test_a_run_whose_weights_say_nothing_of_alphas_refuses_its_curve():
     run = couplings_of(dataclasses.replace(PYTHIA, running=SCALE_ONLY), SCALES)
-    assert accepts(Queries(run), q_acc=Curves(run).q_acc(0.118, 1.4))
+    assert accepts(queries_of(run), q_acc=Curves(run).q_acc(0.118, 1.4))
     with pytest.raises(nnrw.NnrwError, match=r"like alphaS\(mZ\) = 0.121, which is new"):
-        Queries(run).curves(q_acc=coupling(PYTHIA, MU2, 0.121) / run.coupling)
+        queries_of(run).curves(q_acc=coupling(PYTHIA, MU2, 0.121) / run.coupling)
 
 
 def test_a_batch_is_judged_point_by_point():
-    queries = Queries(couplings_of(toy_shower(), DESIGNS["both raise the coupling"]))
+    queries = queries_of(couplings_of(toy_shower(), DESIGNS["both raise the coupling"]))
     corner, beside = (0.124, 0.6), (0.117, 1.0)  # only its trained ranges cover the corner
     curves = queries.curves(*np.transpose([corner, beside]))
     curves = np.vstack([curves[[1] * 300], curves, queries.curves(0.104, extrapolate=True)])
@@ -83,14 +88,14 @@ def test_the_designed_set_covers_what_it_was_designed_for(running):
         coupling(dataclasses.replace(shower, **change), mu2, 0.118) / run.coupling
         for change in ({"loops": 1}, {"loops": 3}, {"cmw": False})
     ]
-    assert accepts(Queries(run), q_acc=np.vstack([run.q_acc, *others, (mu2 / 100) ** -0.01]))
+    assert accepts(queries_of(run), q_acc=np.vstack([run.q_acc, *others, (mu2 / 100) ** -0.01]))
     for point in (0.118, 6.0), (0.118, 54.0), (0.094, 1.0), (0.145, 1.0):
-        assert not accepts(Queries(run), q_acc=Curves(run).q_acc(*point))
+        assert not accepts(queries_of(run), q_acc=Curves(run).q_acc(*point))
 
 
 @pytest.mark.parametrize("points", [ALPHAS + SCALES, DESIGNED])
 def test_a_pdf_sets_running_is_covered_where_both_parameters_were_varied(points):
-    queries = Queries(couplings_of(CSS, points))
+    queries = queries_of(couplings_of(CSS, points))
     nnpdf31 = queries.of_alphas(lambda mu2: coupling(toy_shower(), mu2, 0.118))
     assert accepts(queries, q_acc=nnpdf31)
 
@@ -112,7 +117,7 @@ def alphas_model(toy_run):
 )
 def test_no_call_answers_for_a_scale_that_was_never_varied(alphas_model, call):
     q_acc = alphas_model.queries.curves(scale=2, extrapolate=True)
-    with pytest.raises(nnrw.NnrwError, match="like the scale factor = 2, which is new"):
+    with pytest.raises(nnrw.NnrwError, match="like scale factor = 2, which is new"):
         call(alphas_model, q_acc)
     assert np.isfinite(np.asarray(call(alphas_model, q_acc, extrapolate=True))).all()
 
