@@ -80,10 +80,10 @@ class Chi2:
     def __init__(self, problem: Problem, point: Array) -> None:
         self.problem, self.point = problem, point
         self.bands = bands = problem.predict(point)
-        ratio_draws = problem.sampling.ratio_draws(bands) * bands.bins.nominal[:, None]
-        nominal_draws = problem.sampling.nominal_draws(bands)
+        nnrw_draws = problem.sampling.nnrw_draws(bands) * bands.bins.nominal[:, None]
+        stats_draws = problem.sampling.stats_draws(bands)
         chance = problem.predictor.chance(point)
-        whole = bands.value, bands.stats, ratio_draws, nominal_draws, chance
+        whole = bands.value, bands.stats, nnrw_draws, stats_draws, chance
         self.prediction = Prediction(*(array[problem.index] for array in whole))
         self.predictions = [
             Prediction(*(array[bins] for array in self.prediction)) for bins in problem.bins
@@ -140,7 +140,7 @@ class Chi2:
 
     def noise_between(self, other: "Chi2") -> float:
         """Return the chi2 that the model's noise alone puts between the two points."""
-        draws = self.prediction.ratio_draws - other.prediction.ratio_draws
+        draws = self.prediction.nnrw_draws - other.prediction.nnrw_draws
         return float(self.covariance.chi2(self.response(draws)).sum())
 
     def by_histogram(self) -> list[float]:

@@ -10,9 +10,14 @@ from nnrw.fitting.covariance import Block
 from nnrw.fitting.data_errors import variance_at
 from nnrw.fitting.matched import Matched
 from nnrw.fitting.model_noise import Sampling
-from nnrw.fitting.normalisation import Normalisation, area_weights, is_counted
+from nnrw.fitting.normalisation import UNITY, Normalisation, area_weights, is_counted
 from nnrw.fitting.windows import Windows
 from nnrw.model.model import Model
+
+NOTED_FACTOR = 0.02
+"""A smaller change of the data's area is rounding or flow bins, and needs no note."""
+MIN_OTHERS = 0.05
+"""A floor on 1 - p in the multinomial variance, for a bin that holds nearly all of the area."""
 
 
 class Prediction(NamedTuple):
@@ -20,11 +25,11 @@ class Prediction(NamedTuple):
 
     value: Array
     stats: Array
-    ratio_draws: Array
-    """In the value."""
-    nominal_draws: Array
+    nnrw_draws: Array
+    """The draws of the source `nnrw`, in the value and not in the ratio."""
+    stats_draws: Array
     chance: Array
-    """The draws' variance over what it would be without chance correlations between runs."""
+    """The draws' variance over what it would be without spurious correlations between runs."""
 
 
 class Terms(NamedTuple):
@@ -38,14 +43,14 @@ class Terms(NamedTuple):
     data: dict[str, Block]
     """The sources that stay within this histogram."""
     shifts: dict[str, Array]
-    """Per bin: the sources that it shares with others."""
-    nominal: Block
+    """Per bin: the shift by each nuisance parameter, which histograms may share."""
+    stats: Block
     own: Block
-    """All the model's noise, as each bin shows it. It is right on average, but follows the bin."""
+    """`stats` and `nnrw`, estimated per bin: unbiased, but correlated with the residual."""
     local: Block
-    """The same, averaged with what the neighbours show."""
+    """The same, shrunk half-way to a moving average over the neighbours."""
     pooled: Block
-    """The same, from the whole histogram, and so blind to how one bin has fluctuated."""
+    """The same, pooled over the histogram, and so independent of one bin's residual."""
     windows: Windows | None
 
 
@@ -63,7 +68,7 @@ class Comparison:
         self.counted = is_counted(own)
         self.nominal, self._stats = own.nominal[data.bins], own.stats[data.bins]
         fills = float(np.sum(own.entries)) / (sampling.events or np.inf)
-        self.once_per_event = not fills > 1.0001
+        self.once_per_event = not fills > UNITY
         self._events = self._events_per_bin(own.entries[data.bins]) / np.fmax(fills, 1)
         self.normalisation = Normalisation.of(own, data, sampling, shape_only)
         self.shape_only = (
@@ -79,7 +84,7 @@ class Comparison:
             elif not weights[has_error & ~self.fitted].any():
                 # The other bins fix this one. Which is left out makes no difference.
                 self.rows = np.delete(self.rows, np.argmax((weights * self.nominal)[self.rows]))
-        if len(self.rows) and abs((factor := self.data_factor(self.nominal)) - 1) > 0.02:
+        if len(self.rows) and abs((factor := self.data_factor(self.nominal)) - 1) > NOTED_FACTOR:
             logging.getLogger("nnrw").warning(
                 "%s is compared in shape alone, so its data is multiplied by %.4g",
                 *(self.path, factor),
@@ -124,14 +129,15 @@ class Comparison:
             _ratio(unit_variance(predicted), self._stats**2, otherwise=0),
         )
         weights = np.nan_to_num(self._events)
+        # Kish's design effect: the variance over that of an unweighted sample.
         design_effect = float(_ratio(weights @ relative[0], weights @ relative[1]))
 
         def pooled_variance(content: Array) -> Array:
             unit = unit_variance(content)
             return np.where((unit > 0) & weights.any(), unit * design_effect, own)
 
-        # A bin that fluctuates down gets a smaller error, which would bias the fit. So errors are
-        # taken at the weighted mean of data and model, which is independent of their difference.
+        # Errors at the observed content bias a fit low (Neyman's chi2). They are taken at the
+        # inverse-variance weighted mean of data and model, which is uncorrelated with the residual.
         middle = (measured + predicted) / 2
         noise = pooled_variance(middle)
         model_share = _ratio(noise, noise + sum(data_variances(middle).values()), otherwise=0)
@@ -139,9 +145,9 @@ class Comparison:
         if self.counted:
             expected = predicted + (measured - predicted) * model_share
             shifts = {name: shift * _ratio(expected, measured) for name, shift in shifts.items()}
-        nominal = self._variance_at(expected, stats, predicted)
+        of_stats = self._variance_at(expected, stats, predicted)
         at_expected = np.where(
-            own < stats**2, _ratio(own, stats**2) * nominal, own - stats**2 + nominal
+            own < stats**2, _ratio(own, stats**2) * of_stats, own - stats**2 + of_stats
         )
         windows, neighbours = None, pooled_variance(expected)
         if np.all(np.isfinite(self._events)):
@@ -161,7 +167,7 @@ class Comparison:
                 for name, variance in data_variances(expected).items()
             },
             shifts,
-            self.block(nominal, expected),
+            self.block(of_stats, expected),
             self.block(at_expected, expected),
             self.block((at_expected + neighbours) / 2, expected),
             self.block(pooled_variance(expected), expected),
@@ -169,15 +175,15 @@ class Comparison:
         )
 
     def _own_variance(self, prediction: Prediction) -> Array:
-        if self._separate_runs and prediction.nominal_draws.any():
-            draws = prediction.ratio_draws + prediction.nominal_draws
+        if self._separate_runs and prediction.stats_draws.any():
+            draws = prediction.nnrw_draws + prediction.stats_draws
             return self.variance_of(draws, prediction) / prediction.chance
-        return prediction.stats**2 + self.variance_of(prediction.ratio_draws, prediction)
+        return prediction.stats**2 + self.variance_of(prediction.nnrw_draws, prediction)
 
     def variance_of(self, draws: Array, prediction: Prediction) -> Array:
-        """Return the variance behind these draws, as it was before the model was normalised."""
+        """Return the draws' variance before normalisation: over the multinomial factor 1 - p."""
         others = 1 - self._area_weights * prediction.value
-        return np.sum(draws**2, axis=1) / np.clip(others, 0.05, 1)
+        return np.sum(draws**2, axis=1) / np.clip(others, MIN_OTHERS, 1)
 
     def _variance_at(self, content: Array, error: Array, quoted_at: Array) -> Array:
         return variance_at(content, error, quoted_at, self.volumes) if self.counted else error**2

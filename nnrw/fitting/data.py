@@ -15,6 +15,7 @@ from nnrw.fitting.matched import Matched
 from nnrw.fitting.normalisation import is_counted
 from nnrw.fitting.reference_data import Measurement, read_reference, rivet_reference
 from nnrw.histograms.analysis_names import current_name
+from nnrw.histograms.error_names import STATS
 from nnrw.histograms.observables import Binning, Observable
 from nnrw.histograms.selection import Selection, any_of
 from nnrw.model.model import Model
@@ -26,6 +27,7 @@ Range = tuple[float, float] | tuple[str, float, float]
 """(low, high) along the first axis, for every histogram or for those that a pattern finds."""
 
 MAX_BINS = 4000
+"""A fit of so many takes seconds, plots included."""
 EDGE_TOLERANCE = 1e-3
 """As a share of a bin's width: edges are typed with few digits."""
 
@@ -85,7 +87,7 @@ def _read(model: Model, data: Data, paths: list[str]) -> tuple[Mapping[str, Meas
         path: Measurement(
             tally.observable,
             tally.value[0],
-            {"stats": tally.error[0]},
+            {STATS: tally.error[0]},
             data.name,
             (setup.energy,) if setup.energy else (),
             setup.level,

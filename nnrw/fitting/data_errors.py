@@ -10,13 +10,14 @@ import numpy as np
 
 from nnrw.base.arrays import Array, Mask
 from nnrw.base.errors import NnrwError
+from nnrw.base.strings import abridged
 from nnrw.fitting.matched import Matched
 from nnrw.histograms.analysis_names import current_name
 
 MAX_MISSING_ENTRIES = 25
 """A bin that should hold more is empty once in 1e11 times; it was not measured."""
-SAME_RATE = 0.1
-"""How far a count's variance per content may vary, when it is typed with two or three digits."""
+SAME_DISPERSION = 0.1
+"""How far a count's variance-to-mean ratio may vary, when it has two or three digits."""
 
 _STATISTICAL = re.compile(r"(data.?)?stat", re.IGNORECASE)
 
@@ -35,11 +36,13 @@ def statistical_sources(value: Array, errors: Mapping[str, Array], volumes: Arra
         return set()
     rates = {name: (e**2 * volumes)[filled] / value[filled] for name, e in errors.items()}
     varied = np.ptp((value * volumes)[filled]) > np.min((value * volumes)[filled])
-    return {name for name, r in rates.items() if varied and np.ptp(r) < SAME_RATE * np.median(r)}
+    return {
+        name for name, r in rates.items() if varied and np.ptp(r) < SAME_DISPERSION * np.median(r)
+    }
 
 
 def variance_at(content: Array, error: Array, quoted_at: Array, volumes: Array) -> Array:
-    """Return a count's variance at another content. An empty bin takes its neighbours' rate."""
+    """Rescale a Poisson variance to another content, interpolating across empty bins."""
     known = np.flatnonzero((quoted_at > 0) & (error != 0))
     if not len(known):
         return error**2
@@ -67,7 +70,7 @@ def measured_bins(data: Matched, nominal: Array, counted: bool) -> Mask:
 def with_correlations(
     matched: Sequence[Matched], correlated: Sequence[str], joined: Sequence[str]
 ) -> tuple[list[Matched], list[str]]:
-    """Return the data with its correlated sources named apart, and their names.
+    """Turn the correlated sources into nuisance parameters. Return the data, and their names.
 
     A source belongs to its analysis, and is called ANALYSIS:SOURCE if the fit has several.
     """
@@ -112,5 +115,5 @@ def _note_independent_systematics(matched: Sequence[Matched]) -> None:
     if names := list(dict.fromkeys(names)):
         logging.getLogger("nnrw").warning(
             "the data's errors %s are taken as independent between bins; see --correlated",
-            ", ".join(names[:5] + ["..."] * (len(names) > 5)),
+            abridged(names, 5),
         )

@@ -98,7 +98,7 @@ class Estimator:
         def with_draws(bands: Bands) -> Array:
             """Return (..., compared bins, 1 + replicas): the central ratio, then with each draw."""
             ratio = bands.ratio[..., None]
-            drawn = np.concatenate([ratio, ratio + problem.sampling.ratio_draws(bands)], axis=-1)
+            drawn = np.concatenate([ratio, ratio + problem.sampling.nnrw_draws(bands)], axis=-1)
             return drawn[..., problem.index, :]
 
         self.slopes = differences(moved.value[:, problem.index])
@@ -127,8 +127,8 @@ class Estimator:
         gain = gain_of(weights, design)
         step = gain.T @ chi2.residual
         if problem.sampling.linear:
-            nominal_draws = chi2.prediction.nominal_draws * problem.sampling.separate_runs
-            noise = chi2.response(chi2.prediction.ratio_draws + nominal_draws)
+            stats_draws = chi2.prediction.stats_draws * problem.sampling.separate_runs
+            noise = chi2.response(chi2.prediction.nnrw_draws + stats_draws)
             solved = covariance.solve(noise)
             correlation = np.einsum("brd,br->d", instruments[:, 1:] - instruments[:, :1], solved)
             # A prediction that is fitted as data must give back its own parameters.

@@ -10,17 +10,20 @@ from nnrw.histograms.observables import Observable
 
 @dataclass(frozen=True, eq=False)
 class Matched:
+    """Arrays have an entry for each of `bins`."""
+
     observable: Observable
     bins: Indices
     """Positions within the model's histogram."""
     chosen: Mask
+    """Those within the fit's ranges."""
     value: Array
     errors: dict[str, Array]
     """The sources that are independent between bins."""
     statistical: set[str]
     source: Measurement
     shifts: dict[str, Array] = field(default_factory=dict)
-    """The sources that move all bins together."""
+    """The fully correlated sources, each of which is a nuisance parameter."""
 
     @property
     def analysis(self) -> str:

@@ -19,7 +19,7 @@ class Sampling:
     plain_counts: frozenset[str]
     """The histograms whose area says only how many events that run had."""
     separate_runs: bool
-    """Whether ratios have a denominator of other events, whose noise the nominal's cancels."""
+    """Whether the ratios' denominator is another run, so that `nnrw` and `stats` anticorrelate."""
     linear: bool
     """Whether the fit's prediction is linear in the noise, and no prior has smoothed that."""
     jackknifed: bool
@@ -27,7 +27,7 @@ class Sampling:
     degrees_of_freedom: float
     """Of a variance that is taken from the replicas."""
     student: float
-    """The factor by which the replicas were widened, to hold 68% all the same."""
+    """The quantile of Student's t by which the replicas were widened, for 68% coverage."""
 
     @classmethod
     def of(cls, model: Model) -> "Sampling":
@@ -46,13 +46,13 @@ class Sampling:
             student_factor(jobs) if jackknifed and default else 1.0,
         )
 
-    def ratio_draws(self, bands: Bands) -> Array:
-        """Return the ratio's noise, (..., bins, replicas), whose squares add up to its variance."""
+    def nnrw_draws(self, bands: Bands) -> Array:
+        """Return the ratio's noise, (..., bins, replicas), whose squares add up to `nnrw`²."""
         deviations = bands.ratios[..., 1:, :] - bands.ratios[..., :1, :]
         return self._per_replica(deviations.swapaxes(-1, -2))
 
-    def nominal_draws(self, bands: Bands) -> Array:
-        """Return the same for the nominal's noise in the value, or 0 if the model has none."""
+    def stats_draws(self, bands: Bands) -> Array:
+        """Return the same for `stats`, in the value, or 0 if the model stores no such draws."""
         return self._per_replica(bands.bins.noise * bands.ratio[..., None])
 
     def _per_replica(self, draws: Array) -> Array:

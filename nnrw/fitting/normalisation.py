@@ -14,8 +14,10 @@ SMALL_REST = 0.01
 """If less than this share lies outside the bins, it has too few entries to count as a bin."""
 ROUNDING = 0.01
 """How far from 1 the area of a published histogram of unit area may be."""
+UNITY = 1.0001
+"""The most that rounding makes of 1."""
 MIN_DISPERSION = 0.7
-"""A count's variance over Poisson's is 1 or more, but reads lower when few jobs measure it."""
+"""A count's index of dispersion is 1 or more, but reads lower when few jobs measure it."""
 
 
 def is_counted(bins: Bins) -> bool:
@@ -55,18 +57,18 @@ class Normalisation:
             has_all_bins = len(weights) == np.isfinite(bins.nominal).sum()
             has_flow = 1 - data_area / total > min(ROUNDING, rest / 4)
             alike = has_all_bins and has_flow and area / 2 < data_area < 2 * area
-            # Bins that were smoothed one by one don't keep the flow's share.
+            # Bins that were smoothed one by one don't conserve the share of the flow bins.
             guess = not alike or (sampling.separate_runs and not sampling.linear)
         if guess if shape_only is None else shape_only:
             return cls(weights * data.chosen, area, True)
         return cls(weights, total, False) if total else None
 
     def share(self, value: Array) -> Array:
-        """Return how each bin moves when the sum that it is divided by falls by one unit."""
+        """Return -d(value) / d(area): each bin's response to the sum that it is divided by."""
         return value / (self.weights @ value if self.shape_only else self.total)
 
     def block(self, variance: Array, value: Array) -> Block:
-        """Return the covariance that errors give which were independent before normalising."""
+        """Return the covariance after normalising, of errors that were independent before."""
         total = self.weights**2 @ variance
         if not self.shape_only:  # what lies outside fluctuates too
             total *= 1 + max(self.total / float(self.weights @ value) - 1, SMALL_REST / 2)
@@ -95,5 +97,5 @@ def _of_model(bins: Bins, events: int | None) -> tuple[Array, float | None]:
         return bins.area, float(bins.area @ nominal)
     area = volumes @ nominal
     once_per_event = events and abs(np.sum(bins.entries) / events - area) < 0.1 * area
-    is_unit = is_counted(bins) and 0 < area < 1.0001 and (once_per_event or area > 1 - SMALL_REST)
+    is_unit = is_counted(bins) and 0 < area < UNITY and (once_per_event or area > 1 - SMALL_REST)
     return volumes, 1.0 if is_unit else None

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import yaml
@@ -15,8 +14,10 @@ from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
 from nnrw.histograms.analysis_names import current_name
-from nnrw.histograms.observables import Binning, Observable
+from nnrw.histograms.error_names import STATS
+from nnrw.histograms.observables import Observable
 from nnrw.histograms.yoda_io import objects
+from nnrw.histograms.yoda_io.breakdown import error_breakdown
 from nnrw.histograms.yoda_io.file import YodaFile
 from nnrw.histograms.yoda_io.paths import REF, analysis_of, join_weight
 from nnrw.inputs.run_setup import Level
@@ -25,8 +26,6 @@ from nnrw.runs.record_annotation import read_record
 ALIASES = {"/NNRW_THRUST/thrust": "/ALEPH_2004_I636645/d54-x01-y01"}
 ALIAS_ENERGY = 91.2
 """In GeV. The histogram behind the alias is ALEPH's at the Z pole, of many energies."""
-TOTAL = "total"
-"""The name of an error that the file does not break down."""
 
 _OPTIONS = re.compile(r"^(/[^/:]+):[^/]*")
 _PUBLISHED = re.compile(r"\w+_\d{4}_\w+")
@@ -136,47 +135,9 @@ def _measurement(file: YodaFile, name: str) -> Measurement:
     try:
         binning, annotations = objects.binning_of(item), objects.annotations_of(item)
         if objects.is_histogram(item) or objects.is_profile(item):
-            item = item.mkEstimate(name, "stats")
+            item = item.mkEstimate(name, STATS)
         value, total = objects.values_of(item, binning)
-        errors = _scatter_errors(item) if objects.is_scatter(item) else _errors(item, binning)
+        errors = error_breakdown(item, binning, total)
     except objects.UnsupportedError as reason:
         raise NnrwError(f"{file.path}: {name} can't be used: {reason}") from None
-    # An unnamed error is the total, of which any named ones are parts.
-    if (unnamed := errors.pop("", None if errors else total)) is not None:
-        rest = unnamed**2 - sum(shift**2 for shift in errors.values())
-        if not errors or np.any(rest > 0.01 * unnamed**2):
-            errors["other" if errors else TOTAL] = np.sqrt(np.maximum(rest, 0))
     return Measurement(Observable(name, binning, annotations), value, errors, str(file.path))
-
-
-def _symmetric(down: float, up: float) -> float:
-    return float(np.copysign(abs(down) + abs(up), up - down) / 2)
-
-
-def _errors(estimate: Any, binning: Binning) -> dict[str, Array]:
-    bins = [estimate.bin(slot) for slot in binning.slots.tolist()] if binning.kinds else [estimate]
-    errors: dict[str, Array] = {}
-    for index, item in enumerate(bins):
-        for source in item.sources():
-            shift = _symmetric(*item.errDownUp(source))
-            errors.setdefault(source, np.zeros(len(bins)))[index] = shift
-    return errors
-
-
-def _scatter_errors(scatter: Any) -> dict[str, Array]:
-    """Read the breakdown that YODA 1 kept in an annotation."""
-    meta = scatter.serializeMeta(True, False)
-    text = dict(zip(meta[::2], meta[1::2], strict=True)).get("ErrorBreakdown")
-    if not text or scatter.dim() != 2:
-        return {}
-    order = np.argsort([point.x() for point in scatter.points()]).tolist()
-    errors: dict[str, Array] = {}
-    try:
-        breakdown = yaml.safe_load(text) or {}
-        for index, point in enumerate(order):
-            for source, ends in (breakdown.get(point) or {}).items():
-                shift = _symmetric(float(ends["dn"]), float(ends["up"]))
-                errors.setdefault(str(source), np.zeros(len(order)))[index] = shift
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
-        raise objects.UnsupportedError("its ErrorBreakdown is damaged") from None
-    return errors

@@ -11,6 +11,7 @@ from nnrw.base.output import PathLike
 from nnrw.fitting.box import Box
 from nnrw.fitting.chi2 import Chi2
 from nnrw.fitting.conditions import Conditions
+from nnrw.fitting.error_sources import source_name
 from nnrw.inputs.couplings import ALPHAS, SCALE
 
 
@@ -39,7 +40,7 @@ class Estimate:
         if len(errors) > 9:
             rest = math.hypot(*(error for _, error in errors[8:]))
             errors[8:] = [(f"{len(errors) - 8} more sources", rest)]
-        return [f"    +- {error:.{self.decimals}f}  {source}" for source, error in errors]
+        return [f"    +- {error:.{self.decimals}f}  {source_name(key)}" for key, error in errors]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,4 +1,4 @@
-"""Averages over neighbouring bins, in windows that each hold the same number of events."""
+"""Moving averages over bins, in windows of equal effective sample size."""
 
 import numpy as np
 

@@ -13,6 +13,7 @@ from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import Kind, PathLike, replacing, starts_with
 from nnrw.base.table import write_csv
+from nnrw.histograms.error_names import NNRW, STATS
 from nnrw.histograms.observables import Observable
 from nnrw.histograms.yoda_io import write as yoda_write
 from nnrw.histograms.yoda_io.file import SUFFIXES
@@ -88,7 +89,7 @@ def _entries(named: Iterable[tuple[str, Bands]], envelope: Array | None) -> Iter
         if bands.ratios.ndim > 2:
             raise NnrwError("name each point of a batch: {'NAME': bands.at(0), ...}")
         value, error, stats = bands.value, bands.error, bands.stats
-        errors = {"nnrw": (-error, error), "stats": (-stats, stats)}
+        errors = {NNRW: (-error, error), STATS: (-stats, stats)}
         if envelope is not None and not weight:
             reach = np.atleast_2d(envelope) - value
             errors[ENVELOPE] = reach.min(axis=0, initial=0), reach.max(axis=0, initial=0)
@@ -114,7 +115,7 @@ def _columns(entry: Entry) -> dict[str, list[Any]]:
 
 def _write_csv(entries: Iterable[Entry], axes: int, enveloped: bool, path: Path) -> None:
     names = [f"{letter}_{end}" for letter in "xyz"[:axes] for end in ("low", "high")]
-    names += ["value", "nnrw", "stats", *[f"{ENVELOPE}_down", f"{ENVELOPE}_up"] * enveloped]
+    names += ["value", NNRW, STATS, *[f"{ENVELOPE}_down", f"{ENVELOPE}_up"] * enveloped]
 
     def rows(entry: Entry) -> Iterator[tuple[Any, ...]]:
         observable, weight, value, _ = entry

@@ -44,6 +44,8 @@ def test_it_agrees_with_a_textbook_chi2(toy_model, correlated):
         1, abs=0.03
     )
     assert set(result.alphas_mz.errors) == {"data sys", "data lumi", "nominal", "model"}
+    printed = {line.rpartition("  ")[2] for line in result.alphas_mz.breakdown()}
+    assert printed == {"data sys", "data lumi", "stats", "nnrw"}
     assert np.linalg.norm(list(result.alphas_mz.errors.values())) == pytest.approx(error)
     assert list(result.correlated) == ["lumi"] * bool(correlated)
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.output import HEAD_BYTES, PathLike, replacing
+from nnrw.histograms.error_names import STATS
 from nnrw.histograms.jobs import Count
 from nnrw.histograms.observables import CONTINUOUS, Observable
 from nnrw.histograms.yoda_io.file import BANDS_MARK
@@ -82,7 +83,7 @@ def normalised_histogram_objects(
         scaled = raw.clone()
         if scaled.integral():
             scaled.normalize()
-        finalised = scaled.mkEstimate(path, "stats")
+        finalised = scaled.mkEstimate(path, STATS)
         items += [_labelled(item, observable.annotations) for item in (finalised, raw)]
     return items
 
