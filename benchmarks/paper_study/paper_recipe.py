@@ -10,8 +10,10 @@ from nnrw.model.bins import Status
 from nnrw.model.model import Model
 from nnrw.networks.networks import PaperNetworks
 from nnrw.networks.perceptrons import Perceptrons
+from nnrw.networks.replicas import standard_draws
 from nnrw.training.nominal_bins import bins_of
-from nnrw.training.paper_recipe import paper_networks
+from nnrw.training.options import TrainingOptions
+from nnrw.training.paper_recipe import fit_targets
 
 THRUST_BINS = (0.585, 0.635, 0.885, 0.965, 0.975, 0.985, 0.995)
 """A thrust value in each bin of figure 10."""
@@ -80,9 +82,15 @@ def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=Fa
     path = cache / f"{hashlib.sha256(settings + data).hexdigest()[:16]}.npz"
     if not path.exists():
         start = time.process_time()
-        networks, report = paper_networks(
-            ratios, folds, trained, replicas, 1, "cpu", inputs, max_steps, smeared
-        )
+        rng = np.random.default_rng(1)
+        shape = len(folds), replicas, *ratio[trained].shape
+        targets = np.broadcast_to(ratio[trained], shape)
+        if smeared:  # the draws are balanced over all folds, as each may have only one replica
+            errors = np.concatenate([ratios.errors(name) for name in ratios.histograms])[trained]
+            draws = standard_draws(rng, (*errors.shape, 1), len(folds) * replicas)
+            targets = targets + np.nan_to_num(errors) * np.moveaxis(draws, -1, 0).reshape(shape)
+        options = TrainingOptions("paper", inputs=inputs, max_steps=max_steps)
+        networks, report = fit_targets(ratios, folds, targets, rng, options)
         parts = [one.to_arrays() for one in networks]
         arrays = {name: np.stack([part[name] for part in parts]) for name in parts[0]}
         cache.mkdir(parents=True, exist_ok=True)

@@ -15,40 +15,44 @@ from nnrw.training.shower_paper import MAX_STEPS, PaperReport, train_paper
 
 
 def paper_networks(
-    ratios: Ratios,
-    folds: Sequence[Collection[str]],
-    trained: Mask,
-    options: TrainingOptions,
-    smeared: bool = True,
-) -> tuple[list[PaperNetworks], PaperReport]:
+    ratios: Ratios, folds: Sequence[Collection[str]], trained: Mask, options: TrainingOptions
+) -> list[PaperNetworks]:
     """Return the networks of the `trained` bins for each fold of variations to leave out.
 
-    Section 5 of the paper smears each replica's targets. Section 4 does not, so there replicas
-    differ by their starting weights alone.
+    Each replica's targets are smeared by their errors, as in section 5 of the paper.
     """
-    replicas, others = options.replicas, np.eye(len(ratios.inputs.units))
-    sampling = block_diagonal([input_sampling(ratios.couplings.mu2, options.inputs), others])
     ratio = np.concatenate([bins.ratio for bins in ratios.histograms.values()])[trained]
+    errors = np.concatenate([ratios.errors(path) for path in ratios.histograms])[trained]
     rng = np.random.default_rng(options.seed)
-    targets = np.broadcast_to(ratio, (len(folds) * replicas, *ratio.shape))
-    if smeared:
-        errors = np.concatenate([ratios.errors(path) for path in ratios.histograms])[trained]
-        # A single replica can't be balanced, so folds of one replica each are balanced together.
-        batch, count = (len(folds), replicas) if replicas > 1 else (1, len(folds))
-        draws = standard_draws(rng, (batch, *ratio.shape, 1), count)[..., 0, :]
-        targets = targets + np.nan_to_num(errors) * np.moveaxis(draws, -1, 1).reshape(targets.shape)
-    per_fold = replicas * len(ratio)
+    draws = standard_draws(rng, (len(folds), *ratio.shape, 1), options.replicas)[..., 0, :]
+    targets = ratio + np.nan_to_num(errors) * np.moveaxis(draws, -1, 1)
+    networks, report = fit_targets(ratios, folds, targets, rng, options)
+    if report.above_threshold.any():
+        logging.getLogger("nnrw").warning("%s", report)
+    return networks
+
+
+def fit_targets(
+    ratios: Ratios,
+    folds: Sequence[Collection[str]],
+    targets: Array,
+    rng: np.random.Generator,
+    options: TrainingOptions,
+) -> tuple[list[PaperNetworks], PaperReport]:
+    """Fit a network to each row of `targets`, (folds, replicas, bins, variations)."""
+    others = np.eye(len(ratios.inputs.units))
+    sampling = block_diagonal([input_sampling(ratios.couplings.mu2, options.inputs), others])
+    _, replicas, bins, variations = targets.shape
+    per_fold = replicas * bins
     seen = np.array([[name not in fold for name in ratios.sources] for fold in folds])
     perceptrons, report = train_paper(
         ratios.inputs.training @ sampling,
-        targets.reshape(-1, ratio.shape[1]),
+        targets.reshape(-1, variations),
         rng,
         options.device,
         mask=seen.repeat(per_fold, axis=0),
         max_steps=options.max_steps or MAX_STEPS,
     )
-    if report.above_threshold.any():
-        logging.getLogger("nnrw").warning("%s", report)
     parts = (slice(first, first + per_fold) for first in range(0, len(perceptrons), per_fold))
     return [PaperNetworks(sampling, perceptrons.select(part), replicas) for part in parts], report
 

@@ -12,14 +12,15 @@ from nnrw.base.progress import progress_bar
 from nnrw.networks.perceptrons import Perceptrons
 from nnrw.training.adam import adam_steps
 
+# The paper's stopping rules.
 LOSS_TARGET = 1e-5
 MAX_STEPS = 10**6
-CHECK_EVERY = 5000
-LEAST_GAIN = 1e-3
-STALLED_CHECKS = 5
-RESTART_THRESHOLD = 1e-2
-MAX_TRIES = 3
+CHECK_EVERY = 5000  # steps
+LEAST_GAIN = 1e-3  # the relative fall of the loss that passes a check
+STALLED_CHECKS = 5  # failed in a row
+RESTART_THRESHOLD = 1e-2  # a network that stalls at a higher loss starts again
 
+MAX_TRIES = 3  # the paper sets no limit
 ROUND = 1000  # steps between dropping finished networks; divides CHECK_EVERY
 CPU_BLOCK = 256  # networks that stay in the cache through a round
 
@@ -63,13 +64,12 @@ def train_paper(
     *,
     mask: Mask | None = None,
     max_steps: int = MAX_STEPS,
-    max_tries: int = MAX_TRIES,
 ) -> tuple[Perceptrons, PaperReport]:
     """Fit one network to each row of `targets` (networks, K), at the inputs `q_acc` (K, n_in).
 
     `mask` (networks, K) marks the points that each network is trained on. A network that stalls
     above the threshold starts again from new weights. Noise can put the threshold out of any
-    network's reach, so after `max_tries` its best try is kept and the report flags it.
+    network's reach, so after `MAX_TRIES` its best try is kept and the report flags it.
     """
     mask = np.ones(targets.shape, bool) if mask is None else mask
     targets = np.where(mask, targets, 0)
@@ -88,7 +88,7 @@ def train_paper(
 
     inputs = tensor(np.column_stack([q_acc, np.ones(len(q_acc))]))
     waiting = np.arange(networks)
-    for _ in range(max_tries):
+    for _ in range(MAX_TRIES):
         if not len(waiting):
             break
         start = _random_start(rng, n_in, hidden, len(waiting))

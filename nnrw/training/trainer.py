@@ -63,7 +63,7 @@ def train_on(ratios: Ratios, options: TrainingOptions = DEFAULTS) -> Model:
     check_device(options.device)
     networks: Networks
     if options.recipe == "paper":
-        (networks,), _ = paper_networks(ratios, [()], bins.trained, options)
+        (networks,) = paper_networks(ratios, [()], bins.trained, options)
         run_ratios = None
     else:
         networks = default_networks(ratios, bins.trained, options)

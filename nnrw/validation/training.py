@@ -33,7 +33,7 @@ def _paper_models(
     )
     from nnrw.training.paper_recipe import paper_networks  # imports torch
 
-    per_fold, _ = paper_networks(ratios, folds, frame.bins.trained, options)
+    per_fold = paper_networks(ratios, folds, frame.bins.trained, options)
     for fold, networks in zip(folds, per_fold, strict=True):
         couplings = without(ratios, fold).couplings
         yield dataclasses.replace(frame, couplings=couplings, networks=networks)

@@ -63,11 +63,12 @@ def test_each_network_follows_torch_adam_and_stops_on_its_own(starts, monkeypatc
 
 
 @pytest.mark.usefixtures("quick_checks")
-def test_noise_beyond_the_threshold_ends_after_bounded_tries():
+def test_noise_beyond_the_threshold_ends_after_bounded_tries(monkeypatch):
     # Two values at one input: no network gets below half their squared difference.
     targets = np.array([[-100.0, 100.0]] * 3)
-    _, once = train_paper(np.ones((2, 8)), targets, seed=1, max_tries=1)
     _, report = train_paper(np.ones((2, 8)), targets, seed=1)
+    monkeypatch.setattr(shower_paper, "MAX_TRIES", 1)
+    _, once = train_paper(np.ones((2, 8)), targets, seed=1)
     assert report.tries.tolist() == [3, 3, 3]
     assert report.steps.tolist() == [3 * 600] * 3  # one check to compare with, then five failed
     assert report.stalled.all()
