@@ -45,6 +45,7 @@ check: env
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --config-file tools/mypy_floor.ini
 	$(BIN)/lint-imports --no-logo
 
 # Apprentice is a baseline and no dependency, so it stays out of the environment.

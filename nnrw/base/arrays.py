@@ -1,9 +1,11 @@
 """Array types, and the size that an array may have."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.floating]
+Array: TypeAlias = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.integer]
 

@@ -1,14 +1,14 @@
 """The running coupling of the NNPDF3.1 NNLO sets, at any alphaS(mZ)."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnrw_toy.beta import DECOUPLING, beta0, beta1, beta2
 
-Array = NDArray[np.floating]
+Array: TypeAlias = NDArray[np.floating]
 Coupling = Callable[[Array], Array]
 """alphaS at an array of mu² in GeV²."""
 
