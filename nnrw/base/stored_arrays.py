@@ -23,6 +23,7 @@ class StoredArrays:
         low: float = -np.inf,
         high: float = np.inf,
         finite: bool = True,
+        empty: bool = False,
     ) -> NDArray[Any]:
         """Return an array with these axes, each a name or a length, or raise ValueError."""
         if name not in self.arrays:
@@ -36,9 +37,11 @@ class StoredArrays:
             self.lengths.setdefault(axis, length) if isinstance(axis, str) else axis
             for axis, length in zip(axes, array.shape, strict=True)
         )
-        if array.shape != shape or not array.size:
+        if array.shape != shape or not (array.size or empty):
             expected = "" if array.shape == shape else f", not {shape}"
             raise ValueError(f"its array {name!r} has the shape {array.shape}{expected}")
+        if not array.size:
+            return array
         if finite and not np.isfinite([array.min(), array.max()]).all():
             raise ValueError(f"its array {name!r} holds a value that is not finite")
         if np.fmin.reduce(array, None) < low or np.fmax.reduce(array, None) > high:

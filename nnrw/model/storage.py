@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from nnrw.base.model_file import Arrays, Header, ModelKind
 from nnrw.base.schema import Positive
@@ -24,6 +25,7 @@ def _from_format_1(header: Header, arrays: Arrays) -> None:
     header["plain_units"] = {}
     if "pooling" in arrays:
         arrays["averaging"] = arrays.pop("pooling")
+        arrays["pairs"] = np.empty((2, 0), int)
 
 
 KIND = ModelKind("shower", (_from_format_1,))

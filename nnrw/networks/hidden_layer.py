@@ -7,6 +7,7 @@ All are 0 at the nominal. With Gaussian priors on their coefficients, they make 
   squared-exponential kernel.
 - A narrow radial basis function at each training point takes up what 60 samples of a kinked curve
   can't tell, so that the network passes through on-the-fly points.
+- Products of two inputs' features give their interaction, and are 0 along each axis.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrw.base.arrays import Array
+from nnrw.base.arrays import Array, Indices
 
 FLOOR = -40.0
 """Of a radial basis function's exponent. Smaller numbers would be denormal, and slow."""
@@ -22,7 +23,7 @@ FLOOR = -40.0
 
 @dataclass(frozen=True, eq=False)
 class HiddenLayer:
-    """Maps the inputs' values (..., values) to units (..., features + Fourier + radial)."""
+    """Maps the inputs' values (..., values) to units: features, Fourier, radial, products."""
 
     averaging: Array
     """(values, features); each column sums to 1."""
@@ -33,6 +34,8 @@ class HiddenLayer:
     centres: Array
     """(features, radial basis functions), in the coordinates features * metric."""
     sharpness: Array
+    pairs: Indices
+    """(2, products): which two features each product takes."""
 
     @cached_property
     def _fourier_constants(self) -> tuple[Array, Array]:
@@ -57,7 +60,10 @@ class HiddenLayer:
         cosine, sine = self._fourier_constants
         features, angles, radial = self._activations(values)
         fourier = np.cos(angles + self.phases) - cosine + angles * sine
-        return np.concatenate((features, fourier, radial - self._radial_constants[3]), -1)
+        units = [features, fourier, radial - self._radial_constants[3]]
+        if self.pairs.size:
+            units.append(features[..., self.pairs].prod(axis=-2))
+        return np.concatenate(units, -1)
 
     def jacobian(self, values: Array) -> Array:
         """Return d unit / d value, (..., values, units)."""
@@ -66,7 +72,9 @@ class HiddenLayer:
         d_features = self.averaging * np.exp(-features)[..., None, :]
         d_fourier = self.frequencies * (sine - np.sin(angles + self.phases))[..., None, :]
         d_radial = (slopes + 2 * features[..., None] * curvature) * radial[..., None, :]
-        return np.concatenate([d_features, d_features @ d_fourier, d_features @ d_radial], axis=-1)
+        d_products = d_features[..., self.pairs] * features[..., None, self.pairs[::-1]]
+        parts = d_features, d_features @ d_fourier, d_features @ d_radial, d_products.sum(axis=-2)
+        return np.concatenate(parts, axis=-1)
 
 
 def log_averages(values: Array, averaging: Array) -> Array:

@@ -76,10 +76,21 @@ class DefaultNetworks:
             stored.take("phases", "Fourier features"),
             stored.take("centres", "features", variations),
             stored.take("sharpness", variations, low=0),
+            stored.take(
+                "pairs",
+                2,
+                "products",
+                dtype=int,
+                low=0,
+                high=stored.lengths["features"] - 1,
+                empty=True,
+            ),
         )
         if not np.allclose(hidden.averaging.sum(axis=0), 1):
             raise ValueError("its array 'averaging' does not hold averages")
-        units = stored.lengths["features"] + stored.lengths["Fourier features"] + variations
+        units = variations + sum(
+            stored.lengths[kind] for kind in ("features", "Fourier features", "products")
+        )
         weights = stored.take("weights", units, 1 + _replicas(stored), "trained bins")
         return cls(hidden, weights, stored.take("logarithmic", "trained bins", dtype=bool))
 
