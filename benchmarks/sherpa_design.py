@@ -55,12 +55,16 @@ def pool():
     return Design((*axes, *both), (*runnings, *bumps))
 
 
+class PoolSetup(Setup):
+    design = pool()
+
+
 def pool_ratios(folder, events):
     card = read_card("thrust", find_installation().major)
     card.remove_variations()
     folder.mkdir(exist_ok=True)
     (folder / card.file_name).write_text(card.text(), encoding="utf-8")
-    generate(Setup(folder / card.file_name, design=pool()), folder, events)
+    generate(PoolSetup(folder / card.file_name), folder, events)
     return read_ratios(folder)
 
 

@@ -13,16 +13,18 @@ import yaml
 from nnrw.base.bundled import bundled
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
+from nnrw.base.schema import checked
 from nnrw.runs.sherpa_card import CARD_NAMES, dat_statements, yaml_content
 
 BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons")
 CURVE_SET = "NNRW_CURVES"
+"""The LHAPDF set whose members carry the free-form curves."""
 ALPHAS_SET = "NNRW_ALPHAS"
 """Sherpa 2.2 varies alphaS(mZ) only through LHAPDF. Member 1085 of this set has 0.1085."""
 
 
 @dataclass(frozen=True)
-class Point:
+class CardVariation:
     """A variation of alphaS(mZ) and of the factor on mu²."""
 
     alphas_mz: float
@@ -44,8 +46,8 @@ class Card(ABC):
         """Change a setting. None removes it."""
 
     @abstractmethod
-    def add_variations(self, points: Sequence[Point], curves: int) -> None:
-        """Add what the card lacks of these points and of the first members of CURVE_SET."""
+    def add_variations(self, variations: Sequence[CardVariation], curves: int) -> None:
+        """Add what the card lacks of these variations and of the first members of CURVE_SET."""
 
     @abstractmethod
     def add_hooks(self, hooks: Sequence[str]) -> None:
@@ -94,8 +96,7 @@ class YamlCard(Card):
     def __init__(self, path: Path) -> None:
         self._content = yaml_content(path)
         for block in ("SHOWER", "RIVET"):
-            if not isinstance(self._content.get(block, {}), dict):
-                raise NnrwError(f"{path}: {block} should hold `key: value` lines")
+            checked(self._content.get(block, {}), dict, f"{path}: {block}")
 
     def get(self, key: str, shower: bool = False) -> Any:
         return (self._content.get("SHOWER", {}) if shower else self._content).get(key)
@@ -107,12 +108,12 @@ class YamlCard(Card):
         else:
             block[key] = value if isinstance(value, list | dict) else str(value)
 
-    def add_variations(self, points: Sequence[Point], curves: int) -> None:
+    def add_variations(self, variations: Sequence[CardVariation], curves: int) -> None:
         # Naming alphaS(mZ) even where it is the nominal's gives each variation its own cap on the
         # coupling, as a separate run has. Otherwise they all inherit the first one's.
         added: list[dict[str, Any]] = [
-            {"AlphaS(MZ)": f"{point.alphas_mz:g}", "ScaleFactors": {"MuR2": f"{point.scale:g}"}}
-            for point in points
+            {"AlphaS(MZ)": f"{one.alphas_mz:g}", "ScaleFactors": {"MuR2": f"{one.scale:g}"}}
+            for one in variations
         ]
         added += [{"PDF": f"{CURVE_SET}/{member}"} for member in range(curves)]
         self.set("VARIATIONS", _extended(self.get("VARIATIONS"), added))
@@ -150,8 +151,8 @@ class DatCard(Card):
         if value is not None:
             self._lines.insert(self._lines.index("}(run)"), f"{'CSS_' * shower}{key} {value}")
 
-    def add_variations(self, points: Sequence[Point], curves: int) -> None:
-        added = [f"{p.scale:g},1,{ALPHAS_SET}/{round(p.alphas_mz * 1e4)}" for p in points]
+    def add_variations(self, variations: Sequence[CardVariation], curves: int) -> None:
+        added = [f"{v.scale:g},1,{ALPHAS_SET}/{round(v.alphas_mz * 1e4)}" for v in variations]
         added += [f"1,1,{CURVE_SET}/{member}" for member in range(curves)]
         present = (self.get("SCALE_VARIATIONS") or "").split()
         self.set("SCALE_VARIATIONS", " ".join(_extended(present, added)))

@@ -7,7 +7,7 @@ import numpy as np
 from nnrw.base.arrays import Array
 from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.running import coupling
-from nnrw.sherpa.cards import Point
+from nnrw.sherpa.cards import CardVariation
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Curve:
             nominal.shower, loops=loops, cmw=False, fs_as_fac=1.0, cutoff_mu2=self.stretch * t[0]
         )
         height, centre, width = self.bump
-        wiggle = height * np.exp(-0.5 * (np.log(t / centre) / width) ** 2)
-        return coupling(bare, self.stretch * t, nominal.alphas_mz + self.shift) * np.exp(wiggle)
+        gaussian = height * np.exp(-0.5 * (np.log(t / centre) / width) ** 2)
+        return coupling(bare, self.stretch * t, nominal.alphas_mz + self.shift) * np.exp(gaussian)
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,14 @@ class Design:
     """Variations to add to a card."""
 
     shifts_and_scales: tuple[tuple[float, float], ...]
+    """What is added to alphaS(mZ), and the factor on mu²."""
     curves: tuple[Curve, ...]
 
-    def points(self, alphas_mz: float) -> list[Point]:
-        return [Point(round(alphas_mz + shift, 4), s) for shift, s in self.shifts_and_scales]
+    def variations(self, alphas_mz: float) -> list[CardVariation]:
+        """Return those of alphaS(mZ) and the scale factor, around this nominal."""
+        return [
+            CardVariation(round(alphas_mz + shift, 4), s) for shift, s in self.shifts_and_scales
+        ]
 
 
 # Chosen from 78 candidates by `python -m benchmarks.sherpa_design`.

@@ -20,7 +20,7 @@ from nnrw.runs.job_records import JobRecord
 from nnrw.runs.record_annotation import with_record
 from nnrw.runs.run_folder import SHERPA_FOLDER, folder_couplings
 from nnrw.sherpa.identity import recorded_identity
-from nnrw.sherpa.jobs import Job, count_events, finished_jobs, plan_jobs
+from nnrw.sherpa.jobs import PlannedJob, count_events, finished_jobs, plan_jobs
 from nnrw.sherpa.preparation import LOGS, YODA_NAME, hook_variables, prepare
 from nnrw.sherpa.process import Task, run_tasks, sherpa_task
 from nnrw.sherpa.setup import Setup
@@ -36,7 +36,8 @@ def generate(
 ) -> int:
     """Bring the folder to `events` events of this seed, and return how many that added.
 
-    `jobs` is the number of cores. With `single_job` all events go into one file, which suits a
+    `jobs` is the number of cores, by default all that the CPU affinity and quota allow.
+    With `single_job` all events go into one file, which suits a
     batch system that runs many seeds at once.
     """
     folder = Path(folder)
@@ -62,9 +63,9 @@ def generate(
     return added
 
 
-def _only_job(folder: Path, events: int, seed: int, done: dict[int, int]) -> list[Job]:
+def _only_job(folder: Path, events: int, seed: int, done: dict[int, int]) -> list[PlannedJob]:
     if not done:
-        return [Job(seed, 1, events)]
+        return [PlannedJob(seed, 1, events)]
     if not math.isclose(sum(done.values()), events, rel_tol=SAME_COUNT):
         raise NnrwError(
             f"{folder}: seed {seed} was run with {sum(done.values())} events, not {events}; "
@@ -73,7 +74,7 @@ def _only_job(folder: Path, events: int, seed: int, done: dict[int, int]) -> lis
     return []
 
 
-def _job_task(setup: Setup, folder: Path, couplings: Couplings, job: Job) -> Task:
+def _job_task(setup: Setup, folder: Path, couplings: Couplings, job: PlannedJob) -> Task:
     seeds = job.sherpa_seeds(recorded_identity(folder / SHERPA_FOLDER))
     settings = {
         "EVENTS": job.events,

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from nnrw.base.errors import NnrwError
+from nnrw.base.schema import checked
 from nnrw.base.yaml_file import read_yaml
 from nnrw.histograms.analysis_names import current_name
 from nnrw.inputs.run_setup import RunSetup
@@ -24,7 +25,8 @@ def write_identity(setup: Setup, prepared: Path) -> None:
 
 def recorded_identity(prepared: Path) -> dict[str, str]:
     """Return it as the first command spelled it, which the jobs' seeds depend on."""
-    return read_yaml(prepared / IDENTITY_NAME)
+    file = prepared / IDENTITY_NAME
+    return checked(read_yaml(file), dict[str, str], str(file))
 
 
 def check_identity(setup: Setup, prepared: Path, alphas_mz: float) -> None:

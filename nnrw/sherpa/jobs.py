@@ -13,18 +13,20 @@ from nnrw.base.errors import NnrwError
 from nnrw.histograms.yoda_io.file import YodaFile, refuse_hdf5
 from nnrw.histograms.yoda_io.job_reader import JobReader
 
-# The covariance comes from a jackknife over jobs, and Sherpa takes a second to start.
 WANTED_JOBS = 16
+"""A jackknife takes 8 jobs, and validation one in each half of the run."""
 MIN_EVENTS = 1_000
-# Beyond that, more jobs keep more cores busy, and an interruption loses less.
-TYPICAL_EVENTS = 50_000
-MANY_JOBS = 256
+"""Per job, because Sherpa takes a second to start."""
+TYPICAL_EVENTS, MANY_JOBS = 50_000, 256
+"""A large run has more jobs, which keep more cores busy, up to a number that is quick to read."""
 MAX_EVENTS = 1_000_000
+"""Per job, so that an interruption loses minutes."""
 MAX_TOTAL = 10**11
+"""Per seed: 100,000 files."""
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedJob:
     """One Sherpa process. Its name stands for its random numbers, so none can count twice."""
 
     seed: int
@@ -42,7 +44,7 @@ class Job:
         return [word % (2**31 - 1) + 1 for word in words]
 
 
-def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[Job]:
+def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[PlannedJob]:
     """Return the jobs that bring a seed to `events`, given the events of each finished number.
 
     The split depends on neither the cores nor any interruption, and so neither does the result.
@@ -58,7 +60,7 @@ def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[Job]:
     size = -(-events // jobs)
     free = (number for number in count(1) if number not in done)
     return [
-        Job(seed, next(free), min(size, left))
+        PlannedJob(seed, next(free), min(size, left))
         for left in range(events - sum(done.values()), 0, -size)
     ]
 

@@ -11,7 +11,7 @@ from nnrw.base.drafts import clear_abandoned
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike, check_output, replacing
 from nnrw.base.progress import progress_bar
-from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings
 from nnrw.inputs.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
 from nnrw.runs.coupling_checks import check_parameters
 from nnrw.runs.run_folder import SHERPA_FOLDER, folder_couplings
@@ -25,6 +25,9 @@ from nnrw.sherpa.tables import write_tables
 LOGS = "logs"
 YODA_NAME = "events.yoda.gz"
 _TRIAL_EVENTS = 100
+"""Made after the integration, so that a fault of the events shows before any job starts."""
+_SAME_VALUE = 1e-6
+"""Relative: what Sherpa makes of a parameter on its way from the card to the hook."""
 
 
 def prepare(setup: Setup, folder: PathLike) -> Path:
@@ -85,16 +88,16 @@ def _checked_card(setup: Setup, draft: Path, logs: Path) -> Card:
 
 
 def _check_is_as_asked(setup: Setup, used: Couplings) -> None:
-    if setup.alphas_mz and not math.isclose(setup.alphas_mz, used.alphas_mz, rel_tol=1e-6):
+    if setup.alphas_mz and not math.isclose(setup.alphas_mz, used.alphas_mz, rel_tol=_SAME_VALUE):
         switch = "ALPHAS: USE_PDF" if setup.installation.major == 3 else "USE_PDF_ALPHAS"
         raise NnrwError(
-            f"{setup.card}: Sherpa runs it at alphaS(mZ) = {used.alphas_mz:g}, not "
+            f"{setup.card}: Sherpa runs it at {ALPHAS.stated(used.alphas_mz)}, not "
             f"{setup.alphas_mz:g}, because it takes alphaS from a PDF set; remove {switch}, "
             "or name a set with that value"
         )
-    if setup.scale and not math.isclose(setup.scale, used.scale, rel_tol=1e-6):
+    if setup.scale and not math.isclose(setup.scale, used.scale, rel_tol=_SAME_VALUE):
         raise NnrwError(
-            f"{setup.card}: Sherpa runs it with the scale factor {used.scale:g}, not "
+            f"{setup.card}: Sherpa runs it with the {SCALE.label} {used.scale:g}, not "
             f"{setup.scale:g}, because RENORMALIZATION_SCALE_FACTOR and SCALE_FACTOR multiply the "
             "shower's; remove them"
         )

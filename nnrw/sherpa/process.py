@@ -17,8 +17,11 @@ from nnrw.base.errors import NnrwError
 from nnrw.sherpa.installation import Installation
 
 TIMEOUT = 600.0
+"""In seconds, as the next two. Generous, because an integration prints only after each step."""
 _POLL = 0.05
 _GRACE_AFTER_CRASH = 5.0
+"""Sherpa's signal handler prints a stack trace, and may then hang."""
+_TAIL_LINES = 15
 _CRASH = re.compile(r"Signal \(\d+\) caught| throws | thrown:")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _REFUSAL = re.compile(r"^nnrw: (.*)", re.MULTILINE)
@@ -48,7 +51,7 @@ def sherpa_task(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            preexec_fn=_child_setup(),
+            preexec_fn=_child_initialiser(),
         )
         try:
             events, sign_of_life, silence = 0, (0, 0), 0.0
@@ -95,10 +98,10 @@ def run_tasks(tasks: Iterable[Task], cores: int = 1) -> Task:
             time.sleep(_POLL)
 
 
-def tail(text: str, lines: int = 15) -> str:
+def tail(text: str) -> str:
     """Return the last lines of a log, indented and without citations and stack frames."""
     kept = [line.rstrip()[:200] for line in text.splitlines() if not _NOISE.search(line)]
-    return "\n".join(f"    {line}" for line in kept[-lines:])
+    return "\n".join(f"    {line}" for line in kept[-_TAIL_LINES:])
 
 
 def _end_of(log: Path) -> str:
@@ -114,13 +117,13 @@ def _failure(log: Path, what: str) -> NnrwError:
     return NnrwError(f"Sherpa {what}. The end of {log}:\n{tail(text)}")
 
 
-def _child_setup() -> Callable[[], None]:
+def _child_initialiser() -> Callable[[], None]:
     """Return what gives a child a process group to kill, and ends it even on `kill -9` of nnrw."""
     libc, pr_set_pdeathsig = ctypes.CDLL(None), 1
 
-    def setup() -> None:
+    def initialise() -> None:
         os.setpgid(0, 0)  # not a new session, which would escape `nice`
         if sys.platform == "linux":
             libc.prctl(pr_set_pdeathsig, signal.SIGKILL)
 
-    return setup
+    return initialise

@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
@@ -43,7 +43,7 @@ class Setup:
     sherpa: PathLike | None = None
     timeout: float = TIMEOUT
     """Seconds without progress after which Sherpa counts as hung."""
-    design: Design = DESIGN
+    design: ClassVar[Design] = DESIGN
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "analyses", tuple(as_strings(self.analyses)))
@@ -81,7 +81,10 @@ class Setup:
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        """Return what two commands must agree on to fill one folder."""
+        """What two commands must agree on to fill one folder.
+
+        Folders store it and seeds are a hash of it, so its keys and spellings can't change.
+        """
         sources = [file for source in self.analysis_sources for file in analysis_files(source)]
         return {
             "Sherpa version": self.installation.version,
@@ -98,7 +101,7 @@ class Setup:
         """Return the card as it will run, given the alphaS(mZ) that Sherpa finds in it."""
         card = self.edited_card()
         if self.chosen_variations == "designed":
-            card.add_variations(self.design.points(alphas_mz), len(self.design.curves))
+            card.add_variations(self.design.variations(alphas_mz), len(self.design.curves))
         return card
 
     def edited_card(self) -> Card:

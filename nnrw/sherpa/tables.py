@@ -90,7 +90,7 @@ def _write_set(
 
 
 def _unfrozen(alphas: Array) -> Array:
-    """Continue a running alphaS into the frozen region, since interpolation rounds off a kink."""
+    """Extrapolate a running alphaS into the frozen region: interpolation rounds off a kink."""
     frozen = int(np.sum(alphas > FROZEN - 1e-6))
     slope = np.polyfit(range(3), np.log(alphas[frozen : frozen + 3]), 2)
     steps = np.arange(-frozen, 0).clip(-3)

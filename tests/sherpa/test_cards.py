@@ -1,7 +1,7 @@
 import pytest
 
 from nnrw.base.errors import NnrwError
-from nnrw.sherpa.cards import CURVE_SET, Point, read_card
+from nnrw.sherpa.cards import CURVE_SET, CardVariation, read_card
 from nnrw.sherpa.design import DESIGN
 
 YAML = """\
@@ -36,7 +36,7 @@ def test_a_card_as_typed_keeps_its_meaning(tmp_path, name, text, major):
     card = read_card(path, major)
     card.set("REWEIGHT_SCALE_CUTOFF", 0, shower=True)
     card.set("EVENTS", None)
-    card.add_variations([Point(0.11, 2)], 2)
+    card.add_variations([CardVariation(0.11, 2)], 2)
     path.write_text(card.text(), encoding="utf-8")
     card = read_card(path, major)
     assert card.get("FRAGMENTATION") == "Off"
@@ -61,7 +61,7 @@ def test_bundled_cards_carry_the_designed_set(name, major):
     card = read_card(name, major)
     listed = card.get(key)
     card.remove_variations()
-    card.add_variations(DESIGN.points(0.118), len(DESIGN.curves))
+    card.add_variations(DESIGN.variations(0.118), len(DESIGN.curves))
     assert listed == card.get(key)
     assert card.get("REWEIGHT_SCALE_CUTOFF", shower=True) == "0"
 
@@ -71,7 +71,7 @@ def test_bundled_cards_carry_the_designed_set(name, major):
     [
         ("c.yaml", "BEAMS: [11", 3, "not valid YAML"),
         ("c.yaml", "", 3, "key: value"),
-        ("c.yaml", "SHOWER: CSS", 3, "SHOWER should hold"),
+        ("c.yaml", "SHOWER: CSS", 3, "SHOWER must hold .*CSS"),
         ("c.yaml", "BEAMS: 11", 2, "a card for Sherpa 3"),
         ("c.dat", "(run){ }(run)", 3, "a card for Sherpa 2.2"),
         ("c.dat", "BEAM_1 11", 2, r"no \(run\)"),

@@ -5,7 +5,7 @@ import pytest
 
 from nnrw.inputs.couplings_file import read_couplings
 from nnrw.sherpa.build import HOOKS
-from nnrw.sherpa.cards import Point, read_card
+from nnrw.sherpa.cards import CardVariation, read_card
 from nnrw.sherpa.design import DESIGN
 
 
@@ -23,7 +23,7 @@ def test_every_variation_is_dumped_under_its_own_name(sherpa):
     assert couplings.shower.reweight_cutoff == 0
     np.testing.assert_allclose(couplings.mu2, np.geomspace(1, 91.2**2, 60))
     labels = [(v.alphas_mz, v.scale) for v in couplings.variations.values()]
-    points = [(point.alphas_mz, point.scale) for point in DESIGN.points(0.118)]
+    points = [(point.alphas_mz, point.scale) for point in DESIGN.variations(0.118)]
     assert labels == points + [(None, None)] * len(DESIGN.curves)
 
 
@@ -46,7 +46,7 @@ def test_q_acc_is_the_ratio_of_two_separate_runs(sherpa, by_hand):
 def test_hooks_change_no_event_and_no_random_number(sherpa, by_hand):
     records = []
     for hooks in ["None"], HOOKS:
-        card = quick_card(sherpa, hooks, DESIGN.points(0.118)[:2])
+        card = quick_card(sherpa, hooks, DESIGN.variations(0.118)[:2])
         folder, result = by_hand(sherpa, card, "-e", "30", "EVT_OUTPUT=3", "DEBUG_INTERVAL=29")
         momenta = [line for line in result.stdout.splitlines() if line.startswith("[")]
         assert len(momenta) > 300
@@ -56,7 +56,7 @@ def test_hooks_change_no_event_and_no_random_number(sherpa, by_hand):
 
 @pytest.mark.sherpa
 def test_no_variation_below_the_reweighting_cutoff(sherpa3, by_hand):
-    card = quick_card(sherpa3, ["NNRWCouplings"], [Point(0.108, 1)])
+    card = quick_card(sherpa3, ["NNRWCouplings"], [CardVariation(0.108, 1)])
     card.set("REWEIGHT_SCALE_CUTOFF", None, shower=True)
     couplings = read_couplings(by_hand(sherpa3, card, "-e", "1")[0] / "couplings.yaml")
     assert couplings.shower.reweight_cutoff == 5
@@ -91,7 +91,7 @@ def assert_refused(folder, result, reason):
     ],
 )
 def test_refuses_a_shower_it_cannot_describe(sherpa, by_hand, key, value, shower, reason):
-    point = next(point for point in DESIGN.points(0.118) if point.scale != 1)
+    point = next(point for point in DESIGN.variations(0.118) if point.scale != 1)
     card = quick_card(sherpa, points=[point])
     card.set(key, value, shower)
     assert_refused(*by_hand(sherpa, card, "-e", "5"), reason)
@@ -99,7 +99,7 @@ def test_refuses_a_shower_it_cannot_describe(sherpa, by_hand, key, value, shower
 
 @pytest.mark.sherpa
 def test_refuses_a_negative_coupling(sherpa3, by_hand):
-    card = quick_card(sherpa3, points=[Point(0.124, 0.1)])
+    card = quick_card(sherpa3, points=[CardVariation(0.124, 0.1)])
     assert_refused(*by_hand(sherpa3, card, "-e", "5"), "not positive at 1 GeV^2")
 
 
@@ -112,7 +112,7 @@ def test_refuses_a_coupling_that_stops_above_the_cutoff(sherpa2, by_hand):
 
 @pytest.mark.sherpa
 def test_refuses_a_varied_matrix_element(sherpa3, by_hand):
-    card = quick_card(sherpa3, points=[Point(0.11, 1)])
+    card = quick_card(sherpa3, points=[CardVariation(0.11, 1)])
     card.set("PROCESSES", [{"11 -11 -> 1 -1 21": {"Order": {"QCD": "1", "EW": "2"}}}])
     card.set("SELECTORS", [["Mass", "1", "21", "20", "E_CMS"], ["Mass", "-1", "21", "20", "E_CMS"]])
     assert_refused(*by_hand(sherpa3, card, "-e", "5"), "also changes the matrix element")
@@ -152,7 +152,7 @@ def test_scale_scheme_15_gives_the_default_events_with_the_missing_weights(sherp
 
     sums = {}
     for scheme in None, 15:
-        card = quick_card(sherpa3, ["NNRWRivet"], [Point(0.108, 1)])
+        card = quick_card(sherpa3, ["NNRWRivet"], [CardVariation(0.108, 1)])
         card.set("SCALE_SCHEME", scheme, shower=True)
         folder, _ = by_hand(sherpa3, card, "-e", "1000")
         sums[scheme] = yoda.read(str(folder / "events.yoda.gz"))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnrw.base.errors import NnrwError
-from nnrw.sherpa.jobs import MAX_EVENTS, Job, count_events, finished_jobs, plan_jobs
+from nnrw.sherpa.jobs import MAX_EVENTS, PlannedJob, count_events, finished_jobs, plan_jobs
 
 
 @given(st.integers(1, 10**9), st.randoms(use_true_random=True))
@@ -29,7 +29,7 @@ def test_topping_up_reuses_no_job(events, more):
 
 def test_no_two_jobs_share_their_random_numbers():
     seeds = [
-        tuple(Job(seed, number, 1).sherpa_seeds({"card": card}))
+        tuple(PlannedJob(seed, number, 1).sherpa_seeds({"card": card}))
         for seed in (*range(30), 2**31, 2**32 + 1)
         for number in range(1, 31)
         for card in "ab"

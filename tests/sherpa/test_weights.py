@@ -5,7 +5,7 @@ import pytest
 
 from nnrw.inputs.couplings_file import read_couplings
 from nnrw.sherpa.build import HOOKS
-from nnrw.sherpa.cards import Point, read_card
+from nnrw.sherpa.cards import CardVariation, read_card
 
 NEVER_INTEGRATED = {"INTEGRATION_ERROR": 1e-9}
 
@@ -19,7 +19,7 @@ def sums(by_hand):
         card = read_card(sherpa.card, sherpa.major)
         card.remove_variations()
         card.add_hooks(hooks)
-        card.add_variations([Point(0.106, 1)], 0)
+        card.add_variations([CardVariation(0.106, 1)], 0)
         for key, value in shower.items():
             card.set(key, value, shower=True)
         found = yoda.read(str(by_hand(sherpa, card, "-e", "500")[0] / "events.yoda.gz"))
