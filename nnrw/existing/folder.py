@@ -13,15 +13,11 @@ from nnrw.base.lists import as_list
 from nnrw.base.locks import filling_alone
 from nnrw.base.output import PathLike, check_output
 from nnrw.base.progress import progress_bar
+from nnrw.existing.nominal import MADE_BY
 from nnrw.existing.plan import Plan
-from nnrw.existing.separate import (
-    PARAMETERS_NAME,
-    listed_points,
-    plan_separate,
-    read_parameters,
-    scanned_points,
-)
-from nnrw.existing.settings import MADE_BY, Settings
+from nnrw.existing.scan import PARAMS_DAT, read_params_dat, scanned_couplings
+from nnrw.existing.separate import listed_couplings, plan_separate
+from nnrw.existing.settings import Settings
 from nnrw.existing.weights import plan_weights
 from nnrw.histograms.yoda_io.file import INPUT_SUFFIXES, YodaFile
 from nnrw.histograms.yoda_io.paths import REF, TMP, split_weight
@@ -42,19 +38,19 @@ def init_run(
     streams, recorded = _survey(_find(as_list(files), Path(output)))
     paths = list(streams)
     weighted = any(any(names) for names in streams.values())
-    tables = [path.with_name(PARAMETERS_NAME) for path in paths]
-    points = {table.read_bytes() if table.is_file() else None for table in tables}
+    tables = [path.with_name(PARAMS_DAT) for path in paths]
+    contents = {table.read_bytes() if table.is_file() else None for table in tables}
     if stated.section("runs"):
-        plan = plan_separate(listed_points(paths, stated), stated)
-    elif len(points) > 1 or (None not in points and not weighted):
-        plan = plan_separate(scanned_points(paths, stated), stated)
+        plan = plan_separate(listed_couplings(paths, stated), stated)
+    elif len(contents) > 1 or (None not in contents and not weighted):
+        plan = plan_separate(scanned_couplings(paths, stated), stated)
     elif weighted:
         plan = plan_weights(streams, stated)
-        if None not in points:
-            stated.check_against(read_parameters(tables[0]), (), tables[0])
+        if None not in contents:
+            stated.check_against(read_params_dat(tables[0]), (), tables[0])
     else:
         raise NnrwError(
-            f"{paths[0]}: has no weight variations, and no {PARAMETERS_NAME} beside it. If each "
+            f"{paths[0]}: has no weight variations, and no {PARAMS_DAT} beside it. If each "
             "file is a run at its own coupling, list them in a file for --settings, as in\n\n"
             f"runs:\n  {paths[0].name}: {{alphas_mz: 0.118, mu_factor: 1}}"
         )
@@ -88,7 +84,7 @@ def _find(sources: Sequence[PathLike], output: Path) -> list[Path]:
                 paths = [path for path in paths if output.resolve() not in path.resolve().parents]
             if not paths:
                 raise NnrwError(f"{source}: holds no .yoda or .yoda.gz file")
-            for lone in sorted({p.parent for p in source.rglob(PARAMETERS_NAME)}):
+            for lone in sorted({p.parent for p in source.rglob(PARAMS_DAT)}):
                 if all(path.parent != lone for path in paths):
                     logging.getLogger("nnrw").warning("%s has no YODA file, and is left out", lone)
         for path in paths:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from nnrw.existing.plan import Point, squared
+from nnrw.existing.plan import StatedCoupling, squared
 
 UNKNOWN = "not understood; if it varies the shower's coupling, list it under `variations`"
 BOOKKEEPING = "bookkeeping"
@@ -35,7 +35,7 @@ def generator_of(names: Iterable[str]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def read_name(name: str, generator: str) -> Point | str:
+def read_name(name: str, generator: str) -> StatedCoupling | str:
     """Return the variation, or why the stream is not one."""
     if _BOOKKEEPING.fullmatch(name):
         return BOOKKEEPING
@@ -43,7 +43,7 @@ def read_name(name: str, generator: str) -> Point | str:
     return readers[generator](name) if generator in readers else UNKNOWN
 
 
-def _sherpa2(name: str) -> Point | str:
+def _sherpa2(name: str) -> StatedCoupling | str:
     if not (found := _SHERPA2.fullmatch(name)):
         return UNKNOWN
     if found["me"] or (not found["psmur"] and (float(found["mur"]), float(found["muf"])) != (1, 1)):
@@ -54,10 +54,10 @@ def _sherpa2(name: str) -> Point | str:
     others = {float(found["muf"]), float(found["psmuf"] or 1)}
     if found["more"] or others != {1} or float(found["mur"]) != mu:
         return MORE_THAN_COUPLING
-    return Point(scale=squared(mu), pdf=int(found["pdf"]))
+    return StatedCoupling(scale=squared(mu), pdf=int(found["pdf"]))
 
 
-def _sherpa3(name: str) -> Point | str:
+def _sherpa3(name: str) -> StatedCoupling | str:
     if not _SHERPA3.fullmatch(name):
         return UNKNOWN
     parts = [_SHERPA3_PART.fullmatch(part) for part in name.split("__")]
@@ -67,10 +67,10 @@ def _sherpa3(name: str) -> Point | str:
         return MATRIX_ELEMENT
     if not all(parts) or values.get("MUF", 1) != 1:
         return MORE_THAN_COUPLING
-    return Point(values.get("ASMZ"), squared(values["MUR"]), int(values.get("LHAPDF", -1)))
+    return StatedCoupling(values.get("ASMZ"), squared(values["MUR"]), int(values.get("LHAPDF", -1)))
 
 
-def _pythia8(name: str) -> Point | str:
+def _pythia8(name: str) -> StatedCoupling | str:
     values = {key.lower().replace(".", ":"): float(v) for key, v in _PYTHIA_KEY.findall(name)}
     if not values or _PYTHIA_KEY.sub("", name).removeprefix("AUX").strip("_,; "):
         return UNKNOWN
@@ -80,4 +80,4 @@ def _pythia8(name: str) -> Point | str:
         if any(key.startswith("fsr") and key.endswith("murfac") for key in values):
             return "varies only some of the final-state splittings"
         return MORE_THAN_COUPLING if mu != 1 else "does not vary the final-state shower's coupling"
-    return Point(scale=squared(mu))
+    return StatedCoupling(scale=squared(mu))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.couplings import ALPHAS, Couplings
 from nnrw.inputs.run_setup import RunSetup
 
 
 @dataclass(frozen=True)
-class Point:
-    """A coupling. What is left out is as in the nominal."""
+class StatedCoupling:
+    """What a weight's name or a setting says of a coupling. None is as in the nominal."""
 
     alphas_mz: float | None = None
     scale: float | None = None
@@ -20,16 +20,16 @@ class Point:
 
 def squared(mu_factor: float) -> float:
     """Return the factor on mu², without the rounding that a name gave its square root."""
-    return float(f"{mu_factor**2:.5g}")
+    return float(f"{mu_factor * mu_factor:.5g}")
 
 
 def describe(alphas_mz: float, scale: float) -> str:
-    """Spell out a point, with both conventions for the scale."""
-    return f"alphaS(mZ) = {alphas_mz:g}, mu^2 x {scale:g} (mu x {scale**0.5:.4g})"
+    """Spell out a coupling, with both conventions for the scale."""
+    return f"{ALPHAS.stated(alphas_mz)}, mu^2 x {scale:g} (mu x {scale**0.5:.4g})"
 
 
 @dataclass(frozen=True, eq=False)
-class Folder:
+class PlannedFolder:
     """One run folder to be."""
 
     couplings: Couplings
@@ -40,7 +40,7 @@ class Folder:
 class Plan:
     """Printing it shows how each weight or run was read."""
 
-    folders: dict[str, Folder]
+    folders: dict[str, PlannedFolder]
     """By subfolder. Multi-weight files make one, with an empty name."""
     title: str
     meanings: list[tuple[str, str]]

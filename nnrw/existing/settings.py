@@ -2,28 +2,33 @@
 
 import difflib
 import json
-import math
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, get_args
 
-import numpy as np
+import msgspec
 
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
+from nnrw.base.schema import Positive, Section, checked
 from nnrw.base.yaml_file import read_yaml
-from nnrw.existing.generators import GENERATORS, MAY_BE_ZERO, Question
-from nnrw.existing.plan import Point, squared
-from nnrw.inputs.couplings import Couplings, Shower
+from nnrw.existing.generators import GENERATORS, Question
+from nnrw.existing.plan import StatedCoupling, squared
+from nnrw.inputs.couplings import ALPHAS, SCALE
 from nnrw.inputs.run_setup import Level, RunSetup
-from nnrw.inputs.running import coupling
 
-MADE_BY = " (nnrw init)"
-POINTS = 60
-ROLES = ("alphas_mz", "scale", "mu_factor")
+MU_FACTOR = "mu_factor"
+ROLES = (ALPHAS.key, SCALE.key, MU_FACTOR)
+"""What an entry can state."""
 
 _SECTIONS = ("generator", "level", "nominal", "variations", "runs", "parameters")
+_ENTRY_HINT = (
+    "an entry should be like {alphas_mz: 0.12}, {mu_factor: 2} for a factor on mu, "
+    "or {scale: 4} for one on mu^2"
+)
+_Entry = msgspec.defstruct("_Entry", [(role, Positive, 0.0) for role in ROLES], bases=(Section,))
 
 
 class Settings:
@@ -41,6 +46,14 @@ class Settings:
     def error(self, cause: str) -> NnrwError:
         """Return an error that names the file."""
         return NnrwError(f"{self._path}: {cause}" if self._path else cause)
+
+    @contextmanager
+    def blamed(self, place: str = "") -> Iterator[None]:
+        """Put the file's name, and a place in it, before any error."""
+        try:
+            yield
+        except NnrwError as error:
+            raise self.error(f"{place}: {error}" if place else str(error)) from None
 
     def choose_generator(self, apparent: str | None) -> None:
         """Take the generator from the file, or else from the spelling of names."""
@@ -83,10 +96,8 @@ class Settings:
 
     def section(self, name: str) -> dict[str, Any]:
         """Return `variations`, `runs` or `parameters`."""
-        content = self._content.get(name) or {}
-        if not isinstance(content, dict):
-            raise self.error(f"{name} should hold indented `key: value` lines")
-        return {str(key): value for key, value in content.items()}
+        with self.blamed():
+            return checked(self._content.get(name) or {}, dict[str, Any], name)
 
     def check_against(
         self, fixed: Mapping[str, float], scanned: Collection[str], source: PathLike
@@ -98,25 +109,30 @@ class Settings:
             if stated is not None and fixed.get(key, stated) != stated:
                 raise self.error(f"{question.key} is {fixed[key]:g} in {source}")
 
-    def point(self, place: str, entry: Any) -> Point:
+    def coupling(self, place: str, entry: Any) -> StatedCoupling:
         """Read an entry such as `{alphas_mz: 0.12, mu_factor: 2}`."""
-        if not isinstance(entry, dict) or set(entry) - set(ROLES) or set(ROLES[1:]) <= set(entry):
-            raise self.error(
-                f"{place} should be like {{alphas_mz: 0.12}}, {{mu_factor: 2}} for a factor on mu, "
-                "or {scale: 4} for one on mu^2"
+        try:
+            alphas_mz, scale, mu = msgspec.structs.astuple(_as_typed(entry, _Entry, place))
+            if scale and mu:
+                raise NnrwError(f"{place} has both {SCALE.key} and {MU_FACTOR}")
+        except NnrwError as error:
+            raise self.error(f"{error}; {_ENTRY_HINT}") from None
+        scale = squared(mu) if mu else scale
+        with self.blamed(place):
+            return StatedCoupling(
+                ALPHAS.checked(alphas_mz) if alphas_mz else None,
+                SCALE.checked(scale) if mu or scale else None,
             )
-        values = {key: self._number(f"{place}: {key}", value) for key, value in entry.items()}
-        scale = squared(values["mu_factor"]) if "mu_factor" in values else values.get("scale")
-        return Point(values.get("alphas_mz"), scale)
 
     def answers(self, optional: Collection[str], more: Sequence[str] = ()) -> dict[str, Any]:
         """Return the settings by role, or ask for all that are missing, followed by `more`."""
         questions = GENERATORS[self.generator].questions
-        given = {
-            role: self._answer(role, question, value)
-            for role, question in questions.items()
-            if (value := self._content.get(question.key.casefold())) is not None
-        }
+        with self.blamed():
+            given = {
+                role: _answer(question, value)
+                for role, question in questions.items()
+                if (value := self._content.get(question.key.casefold())) is not None
+            }
         missing = [q for role, q in questions.items() if role not in {*given, *optional}]
         if not missing:
             return given
@@ -137,38 +153,30 @@ class Settings:
             + "\n".join([*lines, *more])
         )
 
-    def _answer(self, role: str, question: Question, value: Any) -> Any:
-        if isinstance(question.default, bool):
-            if value not in (True, False):
-                raise self.error(f"{question.key} must be true or false (or on or off)")
-            return bool(value)
-        if isinstance(question.default, list):
-            if not isinstance(value, list):
-                raise self.error(f"{question.key} must be a list like {question.default}")
-            return tuple(self._number(question.key, item) for item in value)
-        if question.choices:
-            if value not in question.choices:
-                raise self.error(f"{question.key} must be one of {question.choices}")
-            return int(value)
-        return self._number(question.key, value, zero=role in MAY_BE_ZERO)
 
-    def _number(self, place: str, value: Any, zero: bool = False) -> float:
-        if isinstance(value, str):
-            with suppress(ValueError):
-                value = float(value)
-        if type(value) not in (int, float) or not (0 < value < math.inf or (zero and value == 0)):
-            shown = repr(value) if isinstance(value, str | float | int) else "that"
-            raise self.error(f"{place} must be a positive number with a decimal point, not {shown}")
-        return float(value)
+def _answer(question: Question, value: Any) -> Any:
+    if question.choices:
+        if value not in question.choices:
+            raise NnrwError(f"{question.key} must be one of {question.choices}")
+        return int(value)
+    if question.kind is bool and value in (0, 1):  # as generators' cards spell a switch
+        return bool(value)
+    return _as_typed(value, question.kind, question.key)
 
-    def couplings(self, shower: Shower, energy: float, alphas_mz: float, scale: float) -> Couplings:
-        """Return the couplings of a run at one point, with no variations."""
-        if energy**2 <= 4 * shower.cutoff_mu2:
-            raise self.error(f"energy is {energy:g} GeV, and must be well above the cutoff")
-        mu2 = np.geomspace(shower.cutoff_mu2, energy**2, POINTS)
-        try:
-            values = coupling(shower, mu2, alphas_mz, scale)
-        except NnrwError as error:
-            raise self.error(str(error)) from None
-        label = GENERATORS[self.generator].label + MADE_BY
-        return Couplings(label, mu2, shower, alphas_mz, scale, values, {})
+
+def _as_typed(value: Any, kind: Any, place: str) -> Any:
+    """Check a value, or a list or mapping of values, in which numbers may be in quotes."""
+    if isinstance(value, dict):
+        return checked({key: _unquoted(item, place) for key, item in value.items()}, kind, place)
+    if isinstance(value, list):
+        return checked([_unquoted(item, place) for item in value], kind, place)
+    return checked(_unquoted(value, place), kind, place)
+
+
+def _unquoted(value: Any, place: str) -> Any:
+    if isinstance(value, str):
+        if re.fullmatch(r"\d+,\d+", value):
+            raise NnrwError(f"{place} must be a number with a decimal point, not {value!r}")
+        with suppress(ValueError):
+            return float(value)
+    return value

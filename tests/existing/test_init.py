@@ -128,6 +128,15 @@ def test_with_hadron_beams_other_pdf_sets_are_left_out(init):
         ({"variations": {"absent": {"scale": 2}}}, "no varied weight 'absent'"),
         ({"variations": {PYTHIA[4]: {"scale": 4, "mu_factor": 2}}}, "should be like"),
         ({"variations": {PYTHIA[4]: 2}}, "should be like"),
+        ({"variations": {PYTHIA[4]: {"mu": 2}}}, "#1: mu is not a known key"),
+        ({"variations": {PYTHIA[4]: {"scale": 0}}}, "#1: scale must be a positive number, not 0"),
+        ({"variations": {PYTHIA[4]: {"scale": None}}}, "#1: scale must be a finite number"),
+        ({"variations": {PYTHIA[4]: {"alphas_mz": 118}}}, "#1: alphaS(mZ) must be between"),
+        ({"variations": {PYTHIA[4]: {"mu_factor": 1e200}}}, "#1: scale factor must be between"),
+        ({"variations": ["up"]}, "variations must hold `key: value` lines"),
+        ({"TimeShower:pTmin": True}, "TimeShower:pTmin must be a finite number, not True"),
+        ({"TimeShower:pTmin": 10**400}, "TimeShower:pTmin"),
+        ({"UncertaintyBands:FSRpTmin2Fac": -1}, "FSRpTmin2Fac must be 0 or a positive number"),
     ],
 )
 def test_wrong_settings(init, changes, cause):
@@ -136,6 +145,14 @@ def test_wrong_settings(init, changes, cause):
     assert "s.yaml" in outcome.err
     assert cause in outcome.err
     assert not Path("run").exists()
+
+
+def test_settings_may_quote_numbers_and_spell_a_switch_as_a_number(init):
+    changes = {"TimeShower:alphaSvalue": "0.13", "TimeShower:alphaSuseCMW": 1}
+    changes["variations"] = {PYTHIA[4]: {"mu_factor": "3"}}
+    assert init([job("a.yoda", PYTHIA)], "pythia8", changes).status == 0
+    assert points()[PYTHIA[4]] == (0.13, 9.0)
+    assert read_couplings("run/couplings.yaml").shower.cmw is True
 
 
 def test_a_job_that_is_cut_short_or_lacks_a_weight(init):

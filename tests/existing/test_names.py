@@ -8,12 +8,12 @@ from nnrw.existing.names import (
     generator_of,
     read_name,
 )
-from nnrw.existing.plan import Point
+from nnrw.existing.plan import StatedCoupling
 
 SHERPA2 = {
-    "MUR0.5_MUF1_PDF261000_PSMUR0.5_PSMUF1": Point(None, 0.25, 261000),
-    "MUR1.41421_MUF1_PDF261000_PSMUR1.41421_PSMUF1": Point(None, 2.0, 261000),
-    "MUR1_MUF1_PDF269000": Point(None, 1.0, 269000),
+    "MUR0.5_MUF1_PDF261000_PSMUR0.5_PSMUF1": StatedCoupling(None, 0.25, 261000),
+    "MUR1.41421_MUF1_PDF261000_PSMUR1.41421_PSMUF1": StatedCoupling(None, 2.0, 261000),
+    "MUR1_MUF1_PDF269000": StatedCoupling(None, 1.0, 269000),
     "MUR0.5_MUF1_PDF261000": MATRIX_ELEMENT,
     "ME_ONLY_MUR0.5_MUF1_PDF261000_PSMUR0.5_PSMUF1": MATRIX_ELEMENT,
     "ME_ONLY_MUR1_MUF1_PDF269000": MATRIX_ELEMENT,
@@ -23,8 +23,8 @@ SHERPA2 = {
     "WeightNormalisation": BOOKKEEPING,
 }
 SHERPA3 = {
-    "MUR=0.707106781187__MUF=1__LHAPDF=-1": Point(None, 0.5, -1),
-    "MUR=2__MUF=1__LHAPDF=93300__ASMZ=0.12": Point(0.12, 4.0, 93300),
+    "MUR=0.707106781187__MUF=1__LHAPDF=-1": StatedCoupling(None, 0.5, -1),
+    "MUR=2__MUF=1__LHAPDF=93300__ASMZ=0.12": StatedCoupling(0.12, 4.0, 93300),
     "ME.MUR=2__ME.MUF=1__ME.LHAPDF=93300": MATRIX_ELEMENT,
     "ME.MUR=2__MUF=1__LHAPDF=93300": MATRIX_ELEMENT,
     "ME.MUR=1__ME.MUF=1__ME.LHAPDF=93300__ME.ASMZ=0.12": MATRIX_ELEMENT,
@@ -34,9 +34,9 @@ SHERPA3 = {
     "my variation #2": UNKNOWN,
 }
 PYTHIA8 = {
-    "AUX_fsr.murfac=0.5": Point(None, 0.25),
-    "fsr:muRfac=2.0": Point(None, 4.0),
-    "isr:muRfac=1.0_fsr:muRfac=0.5": Point(None, 0.25),
+    "AUX_fsr.murfac=0.5": StatedCoupling(None, 0.25),
+    "fsr:muRfac=2.0": StatedCoupling(None, 4.0),
+    "isr:muRfac=1.0_fsr:muRfac=0.5": StatedCoupling(None, 0.25),
     "fsr:muRfac=2.0 isr:muRfac=2.0": MORE_THAN_COUPLING,
     "fsr:muRfac=2.0_fsr:cNS=2": MORE_THAN_COUPLING,
     "isr.murfac=0.5": "does not vary the final-state shower's coupling",
