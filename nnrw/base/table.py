@@ -17,6 +17,7 @@ from nnrw.base.table_layout import GROUPED, NUMBER, find_layout
 
 MAX_BYTES = 128 << 20
 MAX_LINES = 2_000_000
+"""With `table_layout.MAX_CELLS`, these keep a parsed table within 4 GB of memory."""
 MAX_LINE_LENGTH = 1 << 17
 """As the csv module's limit for a cell. A row of the largest covariance matrix takes half."""
 

@@ -10,6 +10,7 @@ from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
 
 MAX_BYTES = 64 << 20
+"""Room for a couplings file with the most variations, at the usual 60 values each, many times."""
 
 
 class _Loader(yaml.CSafeLoader):

@@ -39,10 +39,10 @@ class Fills:
             return True
         if filled is None:
             return not np.sum(self.tally.entries) > events.entries * (1 + SAME_FACTOR)
-        excess = filled.entries / events.entries - 1
-        if abs(excess) < SAME_FACTOR:  # every event once
-            return bool(_is_equal(_inequality(filled), _inequality(events)))
-        return excess < 0 and (_is_unweighted(filled) or not _is_unweighted(events))
+        surplus = filled.entries / events.entries - 1
+        if abs(surplus) < SAME_FACTOR:  # every event once
+            return bool(_is_equal(_design_effect(filled), _design_effect(events)))
+        return surplus < 0 and (_is_unweighted(filled) or not _is_unweighted(events))
 
     @cached_property
     def is_exact(self) -> bool:
@@ -71,13 +71,13 @@ class Fills:
         counts = [count for count in sums if count is not None and count.sumw.all()]
         if len(divisor) == 1:  # a lone stream shows no proportionality, only equality
             return next((count for count in counts if _is_equal(count.sumw, divisor).all()), None)
-        misses = [_variation(divisor / count.sumw) for count in counts]
-        limit = min([*misses, NEAR_DIVISOR * _variation(divisor)]) + SAME_FACTOR
+        misses = [_relative_range(divisor / count.sumw) for count in counts]
+        limit = min([*misses, NEAR_DIVISOR * _relative_range(divisor)]) + SAME_FACTOR
         return next((c for c, miss in zip(counts, misses, strict=True) if miss <= limit), None)
 
     @cached_property
     def dispersion(self) -> Array:
-        """Each bin's variance over its sumW2, before any division by `divisor`."""
+        """The index of dispersion: each bin's variance over its sumW2, before `divisor`."""
         tally, events = self.tally, self.events
         if self.is_plain or tally.filled is None or events is None:
             return np.ones(len(tally.entries))
@@ -92,13 +92,13 @@ class Fills:
         # sumW2 splits into the number of fills and the spread of their weights.
         with np.errstate(all="ignore"):
             number = tally.total.sum(axis=0)[0] ** 2 / (tally.variance[0] * tally.entries)
-        number = np.nan_to_num(number * _inequality(events)).clip(max=1)
+        number = np.nan_to_num(number * _design_effect(events)).clip(max=1)
         floor = 0 if _is_unweighted(events) else MIN_WEIGHT_VARIANCE
         return np.maximum(1 - number + number * fano, floor)
 
     @cached_property
-    def shares(self) -> tuple[Array, Count]:
-        """Each bin's share (streams, bins) of `divisor`, and the rest of that, outside the bins."""
+    def fractions(self) -> tuple[Array, Count]:
+        """Each bin's fraction (streams, bins) of `divisor`, and the rest, outside the bins."""
         tally, divisor, volumes = self.tally, self.divisor, self.tally.observable.binning.volumes
         assert divisor is not None
         sumw = np.nan_to_num(tally.total.sum(axis=0)) * volumes
@@ -112,7 +112,7 @@ class Fills:
         return sumw / divisor.sumw[:, None], rest
 
     @cached_property
-    def unseen(self) -> Array:
+    def excess(self) -> Array:
         """A share of sumW2 that does not cancel against `divisor`, for what one job can't show.
 
         Fewer fills than events may be a fraction of the events, with the variance p (1 - p), or a
@@ -126,29 +126,29 @@ class Fills:
 
     @cached_property
     def variance(self) -> Array:
-        """What the model gives for each value, (streams, bins)."""
+        """Of each value, (streams, bins), with `divisor` propagated by the delta method."""
         variance = self.tally.variance * self.dispersion
         if self.divisor is None:
             return variance
-        (shares, rest), volumes = self.shares, self.tally.observable.binning.volumes
+        (fractions, rest), volumes = self.fractions, self.tally.observable.binning.volumes
         of_divisor = np.nansum(variance * volumes**2, axis=1) + rest.sumw2
-        own = variance * (1 - 2 * shares + self.unseen)
-        return np.maximum(own + of_divisor[:, None] * (shares / volumes) ** 2, 0)
+        own = variance * (1 - 2 * fractions + self.excess)
+        return np.maximum(own + of_divisor[:, None] * (fractions / volumes) ** 2, 0)
 
 
 def _is_equal(one: ArrayLike, other: ArrayLike) -> Mask:
     return np.isclose(one, other, rtol=SAME_FACTOR, atol=0)
 
 
-def _variation(values: Array) -> float:
+def _relative_range(values: Array) -> float:
     return float(np.ptp(values) / abs(values[0]))
 
 
-def _inequality(count: Count) -> float:
-    """Return <w²> / <w>² of the nominal weights, which is 1 if they are all equal."""
+def _design_effect(count: Count) -> float:
+    """Return Kish's design effect of the nominal weights, <w²> / <w>², which is 1 if equal."""
     with np.errstate(all="ignore"):
         return float(count.entries * count.sumw2[0] / count.sumw[0] ** 2)
 
 
 def _is_unweighted(count: Count) -> bool:
-    return bool(_is_equal(_inequality(count), 1))
+    return bool(_is_equal(_design_effect(count), 1))

@@ -21,8 +21,8 @@ class Tally:
     filled: Count | None
     grows_with_events: bool
     """Whether it is a plain count, which the analysis scaled by a constant at most."""
-    scatter: Array | None = None
-    """The real variance between runs, in the units of `variance`, where Rivet's is not that."""
+    corrected_variance: Array | None = None
+    """The sampling variance, in the units of `variance`, where Rivet's sumW2 is not that."""
 
     @property
     def value(self) -> Array:
@@ -32,11 +32,11 @@ class Tally:
     @property
     def error(self) -> Array:
         """The Monte Carlo error of each value on its own."""
-        variance = self.variance if self.scatter is None else self.scatter
+        variance = self.variance if self.corrected_variance is None else self.corrected_variance
         return np.abs(self._per_weight(np.sqrt(variance)))
 
     def residuals(self, streams: int | None = None) -> Array:
-        """Return what each group's total has over its share, in the first so many streams."""
+        """Return each group's total - value x weight, in the first so many streams."""
         with np.errstate(invalid="ignore"):
             residuals = self.total[:, :streams] - self.value[:streams] * self.weight[:, :streams]
         return np.nan_to_num(residuals, copy=False, posinf=0, neginf=0)

@@ -1,4 +1,9 @@
-"""A run's errors, from a model of its fills and the scatter between its jobs."""
+"""A run's variances: the jackknife over its jobs, shrunk toward the model of its fills.
+
+    variance = (dof x jackknife + prior dof x model) / (dof + prior dof),
+
+first for a factor on the whole histogram's model, and then for each bin.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +19,7 @@ MIN_JACKKNIFE_JOBS = 7.5
 MIN_DOF = 0.1
 """With less, one job has 95% of the events, and the others say nothing of its noise."""
 MODEL_DOF = 4
-"""The weight of the model for a whole histogram, in degrees of freedom of the jobs' scatter."""
+"""The prior degrees of freedom of the model, for a whole histogram."""
 BIN_MODEL_DOF = 8
 """The same for one bin, after the model is scaled to the scatter of its histogram."""
 REJECTION_SIGMAS = 3
@@ -22,12 +27,12 @@ REJECTION_SIGMAS = 3
 
 
 def effective_jobs(shares: Array) -> float:
-    """Return how many equal jobs would be as good for a jackknife."""
+    """Return Kish's effective sample size of jobs with these shares, 1 / sum of shares²."""
     return float(1 / np.sum(shares**2))
 
 
 @dataclass(frozen=True, eq=False)
-class Scatter:
+class VarianceEstimate:
     """One observable's jackknife against its model. `shares` are the groups' of the events."""
 
     fills: Fills
@@ -77,7 +82,7 @@ class Scatter:
 
     @cached_property
     def jackknife_weight(self) -> Array:
-        """The jackknife's part in each bin's variance; all of it where the files give no error."""
+        """The jackknife's shrinkage weight in each bin's variance; 1 where files give no error."""
         exact = self.keeps_sumw2 and self.fills.is_exact
         weight = 0.0 if exact else self.dof / (self.dof + BIN_MODEL_DOF)
         return np.where(self.fills.tally.variance[0] == 0, float(self.dof >= MIN_DOF), weight)
@@ -90,4 +95,4 @@ class Scatter:
         variance = self.fills.variance * self.model_factor
         if weight.any():
             variance = (1 - weight) * variance + weight * self.jackknife()
-        return replace(tally, scatter=variance)
+        return replace(tally, corrected_variance=variance)

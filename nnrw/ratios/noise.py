@@ -8,8 +8,8 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.histograms.fills import Fills
-from nnrw.histograms.scatter import MIN_JACKKNIFE_JOBS, Scatter
 from nnrw.histograms.tally import Tally
+from nnrw.histograms.variance import MIN_JACKKNIFE_JOBS, VarianceEstimate
 from nnrw.inputs.couplings import Couplings
 from nnrw.networks.replicas import standard_draws
 from nnrw.ratios.weight_variance import weight_draws, weight_spread
@@ -21,15 +21,15 @@ def has_jackknife(run: Run) -> bool:
 
 
 def student_factor(effective_jobs: float) -> float:
-    """Return what widens a jackknife's error so that it holds 68%: a quantile of Student's t.
+    """Return the 68% quantile of |Student's t|, 1 + 1 / (2 dof) to first order.
 
-    It is 1 for too few jobs for a jackknife. The replicas' noise holds it, and `stats` does not.
+    It widens a jackknife's error in `nnrw`, and not in `stats`. Without a jackknife it is 1.
     """
     return 1 + 0.5 / (effective_jobs - 1) if effective_jobs >= MIN_JACKKNIFE_JOBS else 1.0
 
 
 def job_draws(run: Run, replicas: int, rng: np.random.Generator) -> Array:
-    """Return each job's weight in each replica. Histograms share them, and so their covariance."""
+    """Return the multipliers of a wild bootstrap, (jobs, replicas), which histograms share."""
     if len(run.shares) == 1:
         return np.zeros((1, replicas))
     # Projecting out the mean first leaves one source fewer: 20 replicas carry 20 jobs exactly.
@@ -44,17 +44,17 @@ def run_noise(run: Run, path: str, draws: Array, rng: np.random.Generator) -> Ar
     tally = run.tallies[path]
     if has_jackknife(run):
         return jackknife_noise(tally, draws)
-    scatter = Scatter(Fills(tally, run.events), run.shares)
-    weight = scatter.jackknife_weight[:, None, None]
-    noise = sumw2_noise(scatter.fills, run.couplings, draws.shape[1], rng)
-    noise *= np.sqrt(scatter.model_factor * (1 - weight))
+    estimate = VarianceEstimate(Fills(tally, run.events), run.shares)
+    weight = estimate.jackknife_weight[:, None, None]
+    noise = sumw2_noise(estimate.fills, run.couplings, draws.shape[1], rng)
+    noise *= np.sqrt(estimate.model_factor * (1 - weight))
     if weight.any():
         noise += jackknife_noise(tally, draws) * np.sqrt(weight)
     return noise
 
 
 def jackknife_noise(tally: Tally, draws: Array, streams: int | None = None) -> Array:
-    """Weigh the jobs with `job_draws`, to first order, which stays finite in sparse bins."""
+    """Sum `job_draws` x residuals: the linearised jackknife, finite also in sparse bins."""
     noise = np.tensordot(tally.residuals(streams), draws, (0, 0))
     noise *= _inverse(tally.weight[:, :streams].sum(axis=0))[..., None]
     return noise.swapaxes(0, 1)
@@ -70,7 +70,7 @@ def sumw2_noise(
     entries = tally.entries if tally.filled else np.full(bins, np.nan)
     error = np.sqrt(sumw2 * fills.dispersion[:, None])
     if fills.divisor:  # what lies outside the bins is one more bin
-        shares, rest = fills.shares
+        fractions, rest = fills.fractions
         sumw, sumw2 = np.vstack([sumw, rest.sumw]), np.vstack([sumw2, rest.sumw2])
         entries, error = np.append(entries, rest.entries), np.vstack([error, np.sqrt(rest.sumw2)])
     spread = weight_spread(sumw, sumw2, entries, couplings)
@@ -79,10 +79,10 @@ def sumw2_noise(
     error = np.nan_to_num(error)[..., None]
     noise *= error
     if fills.divisor:
-        noise = noise[:bins] - shares.T[..., None] * noise.sum(axis=0)
-    if fills.unseen.any():
-        unseen = weight_draws(spread[:bins], couplings, replicas, rng)
-        noise += unseen * (error[:bins] * np.sqrt(fills.unseen)[:, None, None])
+        noise = noise[:bins] - fractions.T[..., None] * noise.sum(axis=0)
+    if fills.excess.any():
+        excess = weight_draws(spread[:bins], couplings, replicas, rng)
+        noise += excess * (error[:bins] * np.sqrt(fills.excess)[:, None, None])
     noise *= (_inverse(tally.weight.sum(axis=0)).T / volumes)[..., None]
     return noise
 

@@ -1,4 +1,4 @@
-"""Whether a run's jobs could all be samples of one distribution.
+"""A homogeneity test: whether a run's jobs could all be samples of one distribution.
 
 Many ways to split the jobs in two are tried, and the two sides' histograms are compared in shape.
 Each p-value is a Chernoff bound, and a union bound covers the splits and the histograms, so nothing
@@ -18,6 +18,7 @@ from nnrw.histograms.jobs import SAME_COUNT, Job, Sums, event_count
 FALSE_ALARM = 1e-3
 """A bound per run. `benchmarks/job_checks.py` measures the rate."""
 HISTOGRAMS = 32
+"""Those with the nearest to one fill per event. So many take 2 kB of each job."""
 CELLS = 8
 """A change of the shower moves a histogram smoothly, so a few groups of bins show it best."""
 MIN_CLUSTER = 10
@@ -70,11 +71,11 @@ class Agreement:
                 sumw, error, entries, fills = np.split(rows[filled], [CELLS, -2, -1], axis=1)
                 log_p, side = _Histogram(sumw, error**2, entries, fills).worst_split()
                 verdicts.append((log_p, path, filled[side].tolist()))
-        log_p, path, strangers = min(verdicts, default=(0.0, "", []))
+        log_p, path, outliers = min(verdicts, default=(0.0, "", []))
         if log_p + np.log(max(len(verdicts), 1)) > np.log(FALSE_ALARM):
             return
-        others = sorted(set(range(len(names))).difference(strangers))
-        few, many = (abridged([names[job] for job in side]) for side in (strangers, others))
+        others = sorted(set(range(len(names))).difference(outliers))
+        few, many = (abridged([names[job] for job in side]) for side in (outliers, others))
         raise NnrwError(
             f"{few}: {path} disagrees with {many} far beyond "
             "its statistical errors; these jobs are from different runs, such as at another "

@@ -1,38 +1,24 @@
 """Checks that a run's jobs belong together, are independent, and have sane weights."""
 
-import hashlib
 import logging
-from dataclasses import dataclass
 
 import numpy as np
 
-from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
 from nnrw.histograms.jobs import Count, Job
 from nnrw.inputs.couplings import Couplings
 from nnrw.runs.coupling_checks import check_weight_variance
+from nnrw.runs.fingerprints import Fingerprint, check_no_merged_job, fingerprint_of
 from nnrw.runs.job_agreement import Agreement
 from nnrw.runs.mean_weights import JOB_ERRORS, TOLERANCE, check_mean_weights
 from nnrw.runs.shared_events import SharedEvents
 
-FINGERPRINT_BINS = 128
-MERGED_CANDIDATES = 8
-MIN_ENTRIES = 100
-"""Smaller jobs can agree with each other, or have odd weights, by chance."""
-MIN_DISTINCT_ENTRIES, MIN_DISTINCT_SUMS = 8, 4
-"""Fewer different numbers can be equal in two jobs by chance, or by design, as event counts are."""
 UNCOUNTED_TOLERANCE = np.log(10)
 """Without an event count, a histogram's total stands in, which a variation does change."""
-DOMINANT_EVENTS = 3
-"""A stream of 1,000 events or more is spoilt if they count for fewer equal ones than this."""
-
-
-@dataclass(frozen=True)
-class _Record:
-    name: str
-    digest: bytes
-    entries: Array
-    is_telling: bool
+MIN_EFFECTIVE_SIZE = 3
+"""A usable stream has a larger effective sample size, (sum w)² / sum w²: no event dominates it."""
+MIN_JUDGED_EVENTS = 1000
+"""A smaller run can fall below that by chance."""
 
 
 class JobLedger:
@@ -42,7 +28,7 @@ class JobLedger:
         self.couplings = couplings
         self.variations = variations = list(couplings.variations)
         self.first: Job | None = None
-        self.records: list[_Record] = []
+        self.fingerprints: list[Fingerprint] = []
         self.names_by_digest: dict[bytes, str] = {}
         self.all_events: Count | None = None
         self.tolerance = TOLERANCE
@@ -51,7 +37,7 @@ class JobLedger:
 
     @property
     def count(self) -> int:
-        return len(self.records)
+        return len(self.fingerprints)
 
     def admit(self, job: Job) -> bool:
         """Refuse a job that does not fit the others. Return False for one with no events."""
@@ -61,19 +47,19 @@ class JobLedger:
         if self.first is None:
             self.first, self.agreement, self.shared = job, Agreement(job), SharedEvents(job)
         _check_same_bins(self.first, job)
-        record = _record(job)
-        if record.is_telling and record.digest in self.names_by_digest:
+        own = fingerprint_of(job)
+        if own.is_distinctive and own.digest in self.names_by_digest:
             raise NnrwError(
-                f"{job.name}: is a copy of {self.names_by_digest[record.digest]} "
+                f"{job.name}: is a copy of {self.names_by_digest[own.digest]} "
                 "(or was made with the same seed); remove one of them"
             )
-        self.names_by_digest[record.digest] = job.name
+        self.names_by_digest[own.digest] = job.name
         if job.events is None:
             self.tolerance = UNCOUNTED_TOLERANCE
         counts = (sums.filled for sums in job.sums.values() if sums.filled)
         if events := job.events or max(counts, key=lambda count: count.entries, default=None):
             self._check_weights(job.name, events)
-        self.records.append(record)
+        self.fingerprints.append(own)
         self.agreement.add(job)
         self.shared.add(job)
         return True
@@ -88,23 +74,22 @@ class JobLedger:
 
     def close(self) -> dict[str, str]:
         """Make the checks that need all jobs, and say why any variation is unusable."""
-        _check_no_merged_job(self.records)
-        names = [record.name for record in self.records]
-        self.shared.check(names, [record.entries for record in self.records])
+        check_no_merged_job(self.fingerprints)
+        names = [own.name for own in self.fingerprints]
+        self.shared.check(names, [own.entries for own in self.fingerprints])
         self.agreement.check(names)
         events = self.all_events
         if events:
             name = names[0] + (" and the other jobs" if len(names) > 1 else "")
             check_mean_weights(name, events, self.couplings, self.tolerance)
-        if events is None or events.entries < 10 * MIN_ENTRIES:
+        if events is None or events.entries < MIN_JUDGED_EVENTS:
             return {}
-        with np.errstate(all="ignore"):
-            effective = events.sumw**2 / events.sumw2
+        effective = events.effective_size
         reasons = {
-            stream: f"one event in {self.records[self.heaviest_job[stream]].name} has a huge weight"
+            stream: f"one event in {names[self.heaviest_job[stream]]} has a huge weight"
             if np.isfinite(effective[stream])
             else "its event weights are all zero, or not finite"
-            for stream in np.flatnonzero(~(effective > DOMINANT_EVENTS)).tolist()
+            for stream in np.flatnonzero(~(effective > MIN_EFFECTIVE_SIZE)).tolist()
         }
         if 0 in reasons:
             raise NnrwError(f"the nominal stream is unusable: {reasons[0]}")
@@ -112,7 +97,7 @@ class JobLedger:
 
     def canonical_order(self) -> list[int]:
         """Return the jobs in an order that depends on their content alone."""
-        return sorted(range(self.count), key=lambda job: self.records[job].digest)
+        return sorted(range(self.count), key=lambda job: self.fingerprints[job].digest)
 
 
 def _check_same_bins(first: Job, job: Job) -> None:
@@ -125,45 +110,3 @@ def _check_same_bins(first: Job, job: Job) -> None:
     for path, sums in job.sums.items():
         if not sums.observable.binning.matches(first.sums[path].observable.binning):
             raise NnrwError(f"{job.name}: {path} has other bins than in {first.name}")
-
-
-def _record(job: Job) -> _Record:
-    everything = [job.sums[path] for path in sorted(job.sums)]
-    counts = [np.nan_to_num(sums.entries) for sums in everything if sums.filled]
-    entries = np.concatenate([[], *counts])
-    # Entries stay the same however a job is written out again.
-    content = entries.astype(np.float32)
-    if len(np.unique(content)) < MIN_DISTINCT_ENTRIES:
-        content = np.concatenate(
-            [[], *(np.ravel([s.total, s.variance]) for s in everything)]
-        ).astype(np.float32)
-    folded = (
-        np.bincount(np.arange(len(entries)) % FINGERPRINT_BINS, entries)
-        if counts
-        else np.array([np.nan])
-    )
-    is_telling = len(np.unique(content)) >= MIN_DISTINCT_SUMS and not folded.sum() < MIN_ENTRIES
-    return _Record(job.name, hashlib.sha256(content.tobytes()).digest(), folded, is_telling)
-
-
-def _check_no_merged_job(records: list[_Record]) -> None:
-    """Refuse a job whose entries are, bin by bin, the sum of some other jobs' entries."""
-    if len({len(record.entries) for record in records}) > 1:
-        return
-    entries = np.array([record.entries for record in records])
-    sizes = entries.sum(axis=1)
-    for merged in np.argsort(-sizes)[:MERGED_CANDIDATES]:
-        smaller = np.flatnonzero(sizes < sizes[merged])
-        target = entries[merged]
-        if len(smaller) < 2 or sizes[merged] < MIN_ENTRIES or np.count_nonzero(target) < 4:
-            continue
-        # Least squares finds any subset of few jobs; of many, the first so many are tried.
-        solved = np.linalg.lstsq(entries[smaller].T, target, rcond=None)[0] > 0.5
-        leading = np.cumsum(sizes[smaller]) <= sizes[merged] * (1 + 1e-6)
-        for parts in smaller[solved], smaller[leading]:
-            if np.allclose(entries[parts].sum(axis=0), target, rtol=2e-6, atol=0):
-                raise NnrwError(
-                    f"{records[merged].name}: is the merger of {len(parts)} other jobs here, "
-                    f"{records[parts[0]].name} among them, so their events would count twice; "
-                    "remove it and keep the parts"
-                )

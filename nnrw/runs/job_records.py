@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings
 from nnrw.inputs.run_setup import RunSetup, SetupLedger
 
 DIGITS = 6
+"""Of each number in a record, which keeps the annotation short."""
 TOLERANCE = 1e-4
 """Relative: above the rounding to DIGITS, and far below any change that a run could resolve."""
 
@@ -28,8 +29,8 @@ class JobRecord:
     def of(cls, couplings: Couplings, seed: str | None = None) -> "JobRecord":
         """Return the record of a job of this run."""
         numbers = {
-            "alphas_mz": [couplings.alphas_mz],
-            "scale": [couplings.scale],
+            ALPHAS.key: [couplings.alphas_mz],
+            SCALE.key: [couplings.scale],
             "coupling": couplings.coupling.tolist(),
         }
         if couplings.variations:

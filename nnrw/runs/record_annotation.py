@@ -9,9 +9,11 @@ import math
 import re
 from typing import Any
 
+import msgspec
 import yaml
 
 from nnrw.base.errors import NnrwError
+from nnrw.base.schema import checked
 from nnrw.histograms.yoda_io.file import YodaFile
 from nnrw.histograms.yoda_io.objects import annotations_of
 from nnrw.histograms.yoda_io.paths import BEAMS, EVENT_COUNT, RAW
@@ -23,18 +25,25 @@ ANNOTATION = "NnrwRecord"
 COUNTER = RAW + EVENT_COUNT
 
 
+class _Stored(msgspec.Struct):
+    """A `JobRecord` as JSON. Unknown keys pass, so that a later version may add some."""
+
+    setup: Any
+    coupling: dict[str, list[float]]
+    seed: str | None
+
+
 def read_record(file: YodaFile) -> JobRecord:
     """Return the file's record, or else the beams and energy that Rivet 4 notes."""
     text = annotations_of(*file.objects([COUNTER])).get(ANNOTATION) if COUNTER in file else None
     if text is None:
         return JobRecord(_rivet_setup(file))
     try:
-        content = json.loads(yaml.load(text, yaml.CSafeLoader))
-        coupling = {key: list(map(float, row)) for key, row in content["coupling"].items()}
-        seed = content["seed"] and str(content["seed"])
-        return JobRecord(setup_from_mapping(content["setup"]), coupling, seed)
-    except (NnrwError, yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError) as error:
-        raise NnrwError(f"{file.path}: its {ANNOTATION} annotation is damaged") from error
+        stored = checked(json.loads(checked(yaml.load(text, yaml.CSafeLoader), str)), _Stored)
+        return JobRecord(setup_from_mapping(stored.setup), stored.coupling, stored.seed)
+    except (NnrwError, yaml.YAMLError, ValueError) as error:
+        cause = error if isinstance(error, NnrwError) else "it is not quoted JSON"
+        raise NnrwError(f"{file.path}: its {ANNOTATION} annotation is damaged ({cause})") from error
 
 
 def annotate(counter: Any, record: JobRecord) -> None:

@@ -17,14 +17,15 @@ from nnrw.histograms.exact_merging import merge_exactly
 from nnrw.histograms.fills import Fills
 from nnrw.histograms.jobs import Count, Job
 from nnrw.histograms.merging import Adder
-from nnrw.histograms.scatter import Scatter, effective_jobs
 from nnrw.histograms.selection import Selection
 from nnrw.histograms.tally import Tally
+from nnrw.histograms.variance import VarianceEstimate, effective_jobs
 from nnrw.inputs.couplings import Couplings
 from nnrw.runs.coupling_checks import check_weight_variance
 from nnrw.runs.job_checks import JobLedger
 
 MAX_GROUPS = 32
+"""A jackknife over so many knows an error to 13%: 1 / sqrt(2 (groups - 1))."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Run:
 
     @cached_property
     def effective_jobs(self) -> float:
-        """How many equal jobs would be as good for a jackknife."""
+        """The effective sample size of the jackknife, 1 / sum of shares²."""
         return effective_jobs(self.shares)
 
     def selected(self, selection: Selection) -> "Run":
@@ -90,5 +91,7 @@ def add_jobs(name: str, couplings: Couplings, jobs: Iterable[Job], at_most: int)
         skipped = skipped | merge_exactly(
             name, tallies, doubtful, [files[group] for group in order], shares, streams
         )
-    tallies = {p: Scatter(Fills(tally, events), shares).tally() for p, tally in tallies.items()}
+    tallies = {
+        p: VarianceEstimate(Fills(tally, events), shares).tally() for p, tally in tallies.items()
+    }
     return Run(name, couplings, tallies, skipped, events, ledger.count, shares, unusable)

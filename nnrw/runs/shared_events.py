@@ -10,10 +10,11 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.histograms.jobs import Job
+from nnrw.histograms.jobs import SAME_COUNT, Job
 from nnrw.runs.job_agreement import fills_per_event, is_once_per_event
 
 MAX_BINS = 128
+"""More are folded onto these, so that a job keeps a kilobyte."""
 FALSE_ALARM = 5e-4
 """A bound per run, by Markov's inequality on the likelihood ratio."""
 ROUNDING = 1 / (2 * np.pi)
@@ -53,7 +54,7 @@ class SharedEvents:
         pairs, best = 0, (0.0, 0, 0)
         for short, size in enumerate(sizes):
             # Files carry 7 digits. Below half, even a shared start would hardly show.
-            longer = np.flatnonzero((sizes > size * (1 + 2e-6)) & (sizes < 2 * size))
+            longer = np.flatnonzero((sizes > size * (1 + 2 * SAME_COUNT)) & (sizes < 2 * size))
             pairs += len(longer)
             longer = longer[np.all(counts[longer] >= counts[short], axis=1)]
             evidence = _log_likelihood_ratio(counts[short], counts[longer])

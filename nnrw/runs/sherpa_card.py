@@ -14,6 +14,7 @@ from nnrw.base.yaml_file import read_yaml
 CARD_NAMES = {2: "Run.dat", 3: "Sherpa.yaml"}
 """By Sherpa's major version."""
 MAX_BYTES = 1 << 20
+"""Real cards have a few kilobytes."""
 MAX_VALUES = 100_000
 """Aliases let a tiny YAML file hold any number of values."""
 

@@ -61,7 +61,9 @@ def _part(run: Run, groups: Indices) -> Run:
             total=tally.total[groups],
             weight=tally.weight[groups],
             variance=tally.variance * share,
-            scatter=None if tally.scatter is None else tally.scatter * share,
+            corrected_variance=None
+            if tally.corrected_variance is None
+            else tally.corrected_variance * share,
             entries=tally.entries * share,
             filled=scaled(tally.filled),
         )

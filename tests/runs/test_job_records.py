@@ -138,5 +138,7 @@ def test_rivet_merge_keeps_a_record_whatever_its_text(run):
 def test_a_damaged_record_is_named(run):
     text = gzip.decompress((run / JOB).read_bytes()).replace(b'"seed"', b'"sead"')
     (run / JOB).write_bytes(gzip.compress(text))
-    with pytest.raises(NnrwError, match=f"{JOB}: its NnrwRecord annotation is damaged"):
+    with pytest.raises(
+        NnrwError, match=f"{JOB}: its NnrwRecord annotation is damaged.*seed is missing"
+    ):
         nnrw.read_run(run)

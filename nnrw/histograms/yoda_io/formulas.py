@@ -34,11 +34,12 @@ from nnrw.histograms.yoda_io.paths import analysis_of
 from nnrw.histograms.yoda_io.refinalise import largest_jobs
 
 SEARCHED_JOBS = 4
+"""The search costs more than checking its result in every job, so it takes only the largest."""
 SUMW, SUMW2, DENSITY = "sumW", "sumW2", "sumW per volume"
 
 Term = tuple[str, str]
 """A raw histogram's path, or an analysis, and which of its sums is meant."""
-Terms = dict[Term, Array]
+RawSums = dict[Term, Array]
 """Each is (streams, bins), or (streams, 1)."""
 
 
@@ -48,7 +49,7 @@ class _Formula:
     under: tuple[Term, ...] = ()
     factor: float = 1.0
 
-    def __call__(self, terms: Terms) -> Array:
+    def __call__(self, terms: RawSums) -> Array:
         top, bottom = (prod(terms[term] for term in side) for side in (self.over, self.under))
         with np.errstate(all="ignore"):
             return np.asarray(self.factor * top / bottom)
@@ -71,10 +72,10 @@ class _Formula:
         """All that the value and its error take."""
         return {*self.over, *self.under, *product(self.histograms, (SUMW, SUMW2))}
 
-    def gives(self, value: Array, terms: Terms) -> bool:
+    def gives(self, value: Array, terms: RawSums) -> bool:
         return self.terms <= terms.keys() and agree(_defined(self(terms)), _defined(value))
 
-    def error(self, terms: Terms) -> Array:
+    def error(self, terms: RawSums) -> Array:
         """Take the histograms as independent, as YODA's `divide` does."""
         with np.errstate(all="ignore"):
             relative = sum(terms[h, SUMW2] / terms[h, SUMW] ** 2 for h in self.histograms)
@@ -87,8 +88,8 @@ def refinalise_by_formula(
     """Yield those of the objects that a formula gives, by path."""
     samples = [_read(job, streams[:3], observables) for job in largest_jobs(groups, SEARCHED_JOBS)]
     formulas = {o.path: found for o in observables if (found := _search(o, samples))}
-    parts: list[Terms] = [{} for _ in groups]
-    whole: Terms = {}
+    parts: list[RawSums] = [{} for _ in groups]
+    whole: RawSums = {}
     for part, group in zip(parts, groups, strict=True):
         for job in group if formulas else ():
             values, terms, _ = _read(job, streams, [o for o in observables if o.path in formulas])
@@ -104,17 +105,17 @@ def refinalise_by_formula(
         yield path, Refinalised(value, formula.error(whole), doubled, np.array(group_doubled))
 
 
-def _add(sums: Terms, terms: Terms, which: set[Term]) -> None:
+def _add(sums: RawSums, terms: RawSums, which: set[Term]) -> None:
     sums |= {term: sums.get(term, 0) + terms[term] for term in which}
 
 
-Sample = tuple[dict[str, Array], Terms, dict[str, list[str]]]
+Sample = tuple[dict[str, Array], RawSums, dict[str, list[str]]]
 
 
 def _read(job: Path, streams: Sequence[str], observables: Sequence[Observable]) -> Sample:
     """Return the objects' values, the raw sums, and the raw histograms with each one's bins."""
     reader = JobReader(YodaFile(job), streams)
-    terms: Terms = {}
+    terms: RawSums = {}
     alike: dict[str, list[str]] = {observable.path: [] for observable in observables}
     for analysis in {analysis_of(observable.path) for observable in observables}:
         terms |= {(analysis, n): sums[:, None] for n, sums in reader.normalisers(analysis).items()}

@@ -32,6 +32,7 @@ from nnrw.histograms.yoda_io.paths import (
 from nnrw.histograms.yoda_io.rivet_merge import Merge, RivetMergeError, rivet_merge
 
 CHECKED_JOBS = 2
+"""Each costs a merge per analysis, so only the largest are checked."""
 
 Analyses = dict[str, list[Observable]]
 Values = dict[str, tuple[Array, Array]]
@@ -62,7 +63,7 @@ def largest_jobs(groups: Sequence[Sequence[Path]], count: int) -> list[Path]:
 
 
 class _Merger:
-    """Gives Rivet one analysis at a time, so that one that fails spoils no other."""
+    """Gives Rivet one analysis at a time, so that one that fails affects no other."""
 
     def __init__(self, merge: Merge, scratch: Path, streams: Sequence[str]) -> None:
         self.merge, self.streams = merge, streams

@@ -12,7 +12,7 @@ from nnrw.histograms.yoda_io.file import MAX_BYTES, YodaFile
 
 BATCH_FILES = 500
 BATCH_BYTES = 64 << 20
-"""On disk. The processes that read a batch end with it."""
+"""On disk. The processes that read a batch end with it, which bounds what YODA leaks."""
 MAX_WORKERS = 4
 """Each holds a whole file in memory, so there are fewer if that adds up to over `MAX_BYTES`."""
 
