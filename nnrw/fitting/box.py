@@ -38,6 +38,8 @@ class Box:
             raise NnrwError(f"the model was trained on no variation of {name}, so it can't fit it")
         if not free:
             raise NnrwError("no parameter is free; name one with --free")
+        for name in (name for name, value in fixed.items() if np.ndim(value)):
+            raise NnrwError(f"{known[name].label} can be held at one value, not at a list")
         if not model.inputs.covers(fixed):
             raise NnrwError(f"{stated(known, fixed)} is far outside the model's training")
         limits = {

@@ -1,4 +1,5 @@
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -72,3 +73,50 @@ def test_round_trip(tmp_path_factory, variations):
     couplings = dataclasses.replace(nnrw.Toy(()).couplings(), variations=variations)
     write_couplings(couplings, file)
     assert couplings_to_mapping(nnrw.read_couplings(file)) == couplings_to_mapping(couplings)
+
+
+PLAIN = TEXT.replace("format: 1", "format: 2") + (
+    "  muR: {parameters: {mu: 2}}\n"
+    "parameters:\n  kt: 3\n  mu: {value: 1, transform: log, label: mu_R}\n"
+)
+
+
+def test_plain_parameters_as_people_type_them(file):
+    file.write_text(PLAIN, encoding="utf-8")
+    couplings = nnrw.read_couplings(file)
+    assert couplings.points["muR"] == {"alphas": 0.118, "scale": 1, "kt": 3, "mu": 2}
+    assert couplings.variations["muR"].q_acc.tolist() == [1, 1, 1]
+    assert (couplings.parameters["mu"].label, couplings.parameters["mu"].trained) == (
+        "mu_R",
+        (1, 2),
+    )
+    write_couplings(couplings, file)
+    assert nnrw.read_couplings(file).parameters == couplings.parameters
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("parameters:\n", "paramters:\n", "paramters is not a known key"),
+        ("{alphas_mz: 0.11,", "{alphas: 0.11,", "variations: 2: alphas is not a known key"),
+        ("cmw: true", "cmw: true, fs_as_fact: 2", "shower: fs_as_fact is not a known key"),
+        ("{mu: 2}", "{pdf: 2}", "muR moves pdf, which is not listed"),
+        ("{mu: 2}", "{mu: 0}", "must be positive"),
+        ("{mu: 2}", "{mu: two}", "must be a finite number"),
+        ("{parameters: {mu: 2}}", "{scale: 2}", "muR: q_acc is missing"),
+        ("kt: 3", "kt: 3,5", "parameters: kt: value must be a finite number, not '3,5'"),
+        ("kt: 3", "alphas: 3", "belongs under `nominal`"),
+        ("transform: log", "transform: sqrt", "mu: transform can't be 'sqrt'"),
+        ("parameters:\n", "setup: {settings: {kt: 4}}\nparameters:\n", "the set-up records 4"),
+    ],
+)
+def test_a_mistake_in_format_2_is_named(file, old, new, cause):
+    file.write_text(PLAIN.replace(old, new), encoding="utf-8")
+    with pytest.raises(nnrw.NnrwError, match=re.escape(cause)):
+        nnrw.read_couplings(file)
+
+
+def test_format_1_opens_with_keys_of_its_own_and_names_them(file, caplog):
+    file.write_text(TEXT.replace("up: {", "up: {pdf: CT18, ") + "author: me\n", encoding="utf-8")
+    assert len(nnrw.read_couplings(file).variations) == 2
+    assert caplog.messages == [f"{file}: has keys that mean nothing to nnrw: author, pdf"]
