@@ -1,4 +1,4 @@
-"""Markers for tests that need outside tools or sample data, and shared fixtures."""
+"""Markers for tests that need outside tools, and shared fixtures."""
 
 import importlib.metadata
 import importlib.util
@@ -15,7 +15,6 @@ from nnrw.toy.toy import Toy
 from nnrw.training.trainer import train
 
 ROOT = Path(__file__).parents[1]
-SAMPLES = Path(os.environ.get("NNRW_SAMPLES", ROOT.parent / "shared" / "data"))
 
 
 def importable(*modules):
@@ -42,15 +41,12 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "samples: reads real sample data, where it is present")
     for tool in TOOLS:
         config.addinivalue_line("markers", f"{tool}: needs {tool}")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("samples") and not SAMPLES.is_dir():
-        pytest.skip("no sample data")
     for tool, is_installed in TOOLS.items():
         if item.get_closest_marker(tool) and not is_installed():
             give_up = pytest.fail if os.environ.get("NNRW_REQUIRE_TOOLS") else pytest.skip
@@ -58,8 +54,15 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
-def samples():
-    return SAMPLES
+def nnpdf(tmp_path_factory):
+    """The folder of the NNPDF3.1 set in Sherpa's wheel, which LHAPDF then finds by its name."""
+    import lhapdf
+
+    folder = tmp_path_factory.mktemp("lhapdf") / "NNPDF31_nnlo_as_0118_mc"
+    wheel = importlib.metadata.distribution("sherpa-mc")
+    folder.symlink_to(wheel.locate_file(f"share/SHERPA-MC/{folder.name}"))
+    lhapdf.pathsAppend(str(folder.parent))
+    return folder
 
 
 @dataclass

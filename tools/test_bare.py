@@ -48,7 +48,7 @@ def main(folder: Path, interpreter: str, *options: str) -> None:
     run(python, "-c", LINK_CHECKOUT)
     run(python, "-c", CHECK)
     run(python.with_name("nnrw"), "demo")
-    markers = ["samples", *runpy.run_path(str(ROOT / "tests" / "conftest.py"))["TOOLS"]]
+    markers = runpy.run_path(str(ROOT / "tests" / "conftest.py"))["TOOLS"]
     unmarked = f"not ({' or '.join(markers)})"
     run(python, "-m", "pytest", "-o", "pythonpath=", "-m", unmarked, *options, ROOT / "tests")
 

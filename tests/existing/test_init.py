@@ -115,6 +115,19 @@ def test_with_hadron_beams_other_pdf_sets_are_left_out(init):
     assert "CSS_REWEIGHT 0" in init(["a.yoda"], "sherpa2").err
 
 
+@pytest.mark.sherpa
+@pytest.mark.lhapdf
+@pytest.mark.usefixtures("nnpdf")
+def test_with_lepton_beams_a_pdf_set_is_an_alphas_curve(init):
+    name, absent = "MUR=1__MUF=1__LHAPDF=316200", "MUR=1__MUF=1__LHAPDF=5"
+    outcome = init([job("a.yoda", ["", name, absent])], "sherpa3", {"ORDER_ALPHAS": 0})
+    assert "skipped: 5: LHAPDF can't load" in outcome.out
+    run = read_couplings("run/couplings.yaml")
+    expected = nnrw.Toy().couplings()
+    ours = np.interp(1e3, run.mu2 / 1.5692**2, run.variations[name].q_acc * run.coupling)
+    assert ours == pytest.approx(np.interp(1e3, expected.mu2, expected.coupling), rel=1e-3)
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

@@ -5,10 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from nnrw.sherpa import Setup, generate
+from nnrw.sherpa.build import HOOKS
 from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.installation import find_installation
 
@@ -55,14 +60,41 @@ class Sherpa:
     def copy(self, tmp_path):
         return shutil.copytree(self.prepared, tmp_path / "run")
 
+    def by_hand(self, folder, card, *arguments, bundled=False):
+        """Run Sherpa itself on a card, next to the libraries and tables of the prepared folder."""
+        installation = find_installation(ENVIRONMENTS[2] if self.major == 2 else None)
+        shutil.copytree(self.prepared / "sherpa", folder)
+        (folder / "couplings.yaml").unlink()
+        if bundled:
+            shutil.copytree(ROOT / "run_cards", folder, dirs_exist_ok=True)
+        (folder / card.file_name).write_text(card.text(), encoding="utf-8")
+        environment = installation.environment()
+        if self.major == 2:  # it finds its own Rivet
+            del environment["LD_LIBRARY_PATH"]
+        return subprocess.run(
+            [installation.executable, *arguments],
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
 
-def _prepared(major, tmp_path_factory):
+
+@contextmanager
+def _shared_folder(name, tmp_path_factory):
+    """Yield a folder that all test processes share, to one of them at a time."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"sherpa{major}"
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     folder.mkdir(exist_ok=True)
-    sherpa = Sherpa(major, folder)
     with (folder / "lock").open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder
+
+
+def _prepared(major, tmp_path_factory):
+    with _shared_folder(f"sherpa{major}", tmp_path_factory) as folder:
+        sherpa = Sherpa(major, folder)
         if not (sherpa.prepared / "couplings.yaml").exists():
             sherpa.nnrw(
                 "run", sherpa.write_card(sherpa.card), "--prepare-only", "-o", sherpa.prepared
@@ -92,27 +124,39 @@ def sherpa(request):
 
 @pytest.fixture
 def by_hand(tmp_path):
-    """Run Sherpa itself on a card, next to the libraries and tables of a prepared folder."""
+    """`Sherpa.by_hand` in a new folder, which is returned with the result."""
 
     def run(sherpa, card, *arguments, bundled=False):
-        installation = find_installation(ENVIRONMENTS[2] if sherpa.major == 2 else None)
         folder = tmp_path / f"hand{len(list(tmp_path.glob('hand*')))}"
-        shutil.copytree(sherpa.prepared / "sherpa", folder)
-        (folder / "couplings.yaml").unlink()
-        if bundled:
-            shutil.copytree(ROOT / "run_cards", folder, dirs_exist_ok=True)
-        (folder / card.file_name).write_text(card.text(), encoding="utf-8")
-        environment = installation.environment()
-        if sherpa.major == 2:  # it finds its own Rivet
-            del environment["LD_LIBRARY_PATH"]
-        result = subprocess.run(
-            [installation.executable, *arguments],
-            cwd=folder,
-            env=environment,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
-        return folder, result
+        return folder, sherpa.by_hand(folder, card, *arguments, bundled=bundled)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def thrust_runs(sherpa3, tmp_path_factory):
+    """A folder of run folders of `thrust-paper`.
+
+    `weights` has its variations, and the plain runs lie at none of them. `cutoff` has them with
+    Sherpa's default reweighting cutoff, which `nnrw run` would override.
+    """
+    with _shared_folder("thrust", tmp_path_factory) as runs:
+        if not (runs / "cutoff").exists():
+            path = sherpa3.write_card(runs / "card.yaml", "thrust-paper")
+            generate(Setup(path, variations="card"), runs / "weights", 48_000)
+            with ThreadPoolExecutor() as pool:
+                plain = {
+                    runs / "a0.113": Setup(path, alphas_mz=0.113),
+                    runs / "a0.122_s0.8": Setup(path, alphas_mz=0.122, scale=0.8),
+                }
+                one_job = partial(generate, events=30_000, single_job=True)
+                list(pool.map(one_job, plain.values(), plain))
+            card = read_card(path, 3)
+            card.set("REWEIGHT_SCALE_CUTOFF", None, shower=True)
+            card.add_hooks(HOOKS)
+            result = sherpa3.by_hand(runs / "hand", card, "-e", "3000")
+            assert result.returncode == 0, result.stdout
+            (runs / "cutoff").mkdir()
+            for name in "couplings.yaml", "events.yoda.gz":
+                shutil.copy(runs / "hand" / name, runs / "cutoff")
+    return runs

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import yaml
 from nnrw_toy import paper
 from nnrw_toy.alphas import MZ, nnpdf31
 from scipy.integrate import solve_ivp
@@ -14,6 +15,25 @@ from scipy.integrate import solve_ivp
 )
 def test_knots_of_the_published_table(q, alphas):
     assert nnpdf31(q**2) == pytest.approx(alphas, abs=2e-8)
+
+
+@pytest.mark.sherpa
+@pytest.mark.lhapdf
+def test_the_whole_table(nnpdf):
+    info = yaml.safe_load((nnpdf / f"{nnpdf.name}.info").read_bytes())
+    assert nnpdf31(np.square(info["AlphaS_Qs"])) == pytest.approx(info["AlphaS_Vals"], abs=2e-8)
+
+
+@pytest.mark.sherpa
+@pytest.mark.lhapdf
+def test_lhapdf_agrees_between_and_below_its_knots(nnpdf):
+    import lhapdf
+
+    mu2 = np.geomspace(0.06, 1e5, 300)
+    # Just below the bottom mass, LHAPDF interpolates across the matching step of 0.135%.
+    mu2 = mu2[(mu2 < 4.35**2) | (mu2 > 4.92**2)]
+    alphas = lhapdf.mkAlphaS(nnpdf.name)
+    assert nnpdf31(mu2) == pytest.approx([alphas.alphasQ2(x) for x in mu2], rel=5e-4)
 
 
 @pytest.mark.parametrize("alphas_mz", [0.108, 0.124])
