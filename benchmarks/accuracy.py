@@ -3,6 +3,7 @@
 python -m benchmarks.accuracy RUN [SEPARATE_RUN...]
 
 The run's first 20 variations must be the paper's Table 1. The others are the controls.
+docs/benchmarks.md gives the commands that make the runs.
 """
 
 import argparse

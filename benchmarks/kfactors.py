@@ -1,8 +1,9 @@
 """Measure the k-factor model against its paper and its baselines.
 
-python -m benchmarks.kfactors FOLDER [--paper] [--plots DIR]
+python -m benchmarks.kfactors [FOLDER] [--paper] [--plots DIR]
 
-FOLDER holds the three real tables and the ATLAS 2010 bins (see docs/kfactors.md).
+FOLDER holds the three real tables and the ATLAS 2010 bins (see docs/kfactors.md). Without it, only
+the synthetic tables are measured.
 """
 
 import argparse
@@ -154,22 +155,27 @@ def coverage(tables):
         )
 
 
+def real_tables(folder, with_paper, plots):
+    tables = {
+        name: kfactor.read_kfactors(folder / file, inputs)
+        for name, (file, inputs) in TABLES.items()
+    }
+    atlas = tables["ATLAS 7 TeV"]
+    bins = kfactor.read_table(folder / "bins_atlas7_2010.csv")
+    table_1(atlas, kfactor.points_in(bins, atlas.inputs), with_paper, plots)
+    held_out(tables)
+    extrapolation(atlas)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--paper", action="store_true", help="add the paper's recipe (minutes)")
     parser.add_argument("--plots", type=Path, help="draw the paper's four figures here")
     parser.add_argument("--synthetic", type=int, default=120, help="number of synthetic tables")
     args = parser.parse_args()
-    tables = {
-        name: kfactor.read_kfactors(args.folder / file, inputs)
-        for name, (file, inputs) in TABLES.items()
-    }
-    atlas = tables["ATLAS 7 TeV"]
-    bins = kfactor.read_table(args.folder / "bins_atlas7_2010.csv")
-    table_1(atlas, kfactor.points_in(bins, atlas.inputs), args.paper, args.plots)
-    held_out(tables)
-    extrapolation(atlas)
+    if args.folder:
+        real_tables(args.folder, args.paper, args.plots)
     coverage(args.synthetic)
 
 

@@ -1,8 +1,9 @@
 """Closure, pulls and speed of the fit.
 
-python -m benchmarks.fit [--samples SHERPA_THRUST_FOLDER] [--experiments 400]
+python -m benchmarks.fit [--samples FOLDER] [--experiments 400]
 
 The folder holds the run `weights`, and separate runs `rerun_*` at other couplings.
+docs/benchmarks.md gives the commands that make them.
 """
 
 import argparse
@@ -108,7 +109,7 @@ def speed(model: nnrw.Model, data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=Path, help="for closure and speed")
+    parser.add_argument("--samples", type=Path, metavar="FOLDER", help="for closure and speed")
     parser.add_argument("--experiments", type=int, default=400, help="0 leaves the pulls out")
     args = parser.parse_args()
     logging.getLogger("nnrw").setLevel(logging.ERROR)
