@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnrw.validation.folds import axes
+from nnrw.validation.design import axes
 
 DEGREE = 4
 
@@ -13,7 +13,7 @@ def axis_polynomial(couplings, ratios, trained, name):
     log <w> is a polynomial in the logarithm of the parameter, through the nominal.
     """
     (axis,) = (axis for axis in axes(couplings) if name in axis.names)
-    x = np.log(np.array(axis.values) / axis.nominal)
+    x = np.log(np.array(axis.values) / axis.parameter.nominal)
     powers = (x / np.abs(x).max())[:, None] ** np.arange(1, DEGREE + 1)
     used = [n for n, other in enumerate(axis.names) if other in trained]
     rows = [list(couplings.variations).index(axis.names[n]) for n in used]

@@ -11,9 +11,10 @@ from nnrw.plots.style import save
 from nnrw.plots.variations import distributions
 from nnrw.training.options import DEFAULTS
 from nnrw.training.trainer import read_ratios
-from nnrw.validation.folds import axes, random_omissions
+from nnrw.validation.cross_validation import fold_models
+from nnrw.validation.design import axes
+from nnrw.validation.folds import Folds
 from nnrw.validation.modes import OMIT
-from nnrw.validation.training import fold_models
 
 THRUST = "/NNRW_THRUST/thrust"
 TABLE_1 = (
@@ -38,7 +39,7 @@ def thrust(folder, run, extent):
     save(figure, folder / "figure9")
 
     passes = extent.thrust_replicas
-    omissions = random_omissions(ratios.couplings, OMIT, passes, seed=1)
+    omissions = Folds.of(ratios).random_omissions(OMIT, passes, seed=1)
     trained = paper_recipe.thrust(folder / "networks", ratios, omissions, extent)
     papers = trained.models
     default, *thinned = fold_models(ratios, [[], *omissions], DEFAULTS)

@@ -17,7 +17,7 @@ from nnrw.toy.histories import N_EM, T_LEAD
 from nnrw.toy.toy import Toy
 from nnrw.training.trainer import read_ratios
 from nnrw.validation.checks import Check, Truths
-from nnrw.validation.folds import extremes
+from nnrw.validation.folds import Folds
 from nnrw.validation.validator import validate
 
 CORNER = 0.124, 0.25
@@ -50,7 +50,7 @@ def targets(events, seed):
 def paper_check(cache, ratios, part, extent, inputs=60):
     """Leave one out with the paper's recipe. Bins outside the extent are NaN."""
     trained = paper_recipe.leave_one_out(cache, ratios, part, extent, inputs)
-    truths = Truths(ratios, extremes(ratios.couplings))
+    truths = Truths(ratios, Folds.of(ratios).extremes)
     check = Check.joined(
         truths.check(model, [name])
         for name, model in zip(

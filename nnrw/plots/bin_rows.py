@@ -8,33 +8,51 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
 from nnrw.base.strings import Strings, as_strings
 from nnrw.histograms.observables import Observable
+from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.parameters import find_parameter
 from nnrw.model.model import Model
 from nnrw.plots import labels, style
+from nnrw.plots.parameter_axis import show_parameter
 from nnrw.ratios.ratios import Ratios
 from nnrw.validation.checks import Check
-from nnrw.validation.folds import Axis, axes
+from nnrw.validation.design import Axis, axes, moved, varied
 
 SCAN_POINTS = 61
+MIN_COLUMN_WIDTH = 3.2
+"""In inches: room for its own y ticks and four of x."""
 DODGE = 0.012
 """Between the points of two series, as a share of the axis."""
 
 
+def scans(couplings: Couplings) -> list[Axis]:
+    """Return each varied parameter's axis, or if it has none, every variation that moves it."""
+    on_axes = {axis.parameter.name: axis for axis in axes(couplings)}
+    moves = {name: moved(couplings, name) for name in couplings.variations}
+    return [
+        on_axes.get(one.name) or Axis.of(couplings, one, [n for n in moves if one.name in moves[n]])
+        for one in varied(couplings)
+    ]
+
+
+def _chosen(columns: list[Axis], couplings: Couplings, parameters: Strings) -> list[Axis]:
+    found = {axis.parameter.name: axis for axis in columns}
+    wanted = [find_parameter(couplings.parameters, name) for name in as_strings(parameters)]
+    for one in wanted:
+        if one.name not in found:
+            raise NnrwError(f"no variation lies along {one.label}, so there is nothing to plot")
+    if not columns:
+        raise NnrwError("no variation lies along a parameter, so there is nothing to plot")
+    return [found[one.name] for one in wanted] or columns
+
+
 def _grid(
-    observable: Observable, bins: Sequence[int], columns: list[Axis], y_label: str, **options: Any
+    observable: Observable, bins: Sequence[int], columns: int, y_label: str, **options: Any
 ) -> tuple[Figure, Any]:
-    size = 10.5 / max(len(columns), 1.4), 1.05 + 1.5 / len(bins)
-    figure, grid = style.panels(len(bins), len(columns), size, sharex="col", **options)
-    for axis, panel in zip(columns, grid[-1], strict=True):
-        panel.set_xlabel(labels.PARAMETERS[axis.parameter])
-        if axis.parameter == "scale":
-            panel.set_xscale("log", base=2)
-            if axis.values[-1] <= 8 * axis.values[0]:
-                panel.xaxis.set_major_locator(ticker.LogLocator(2, subs=(1, 1.5)))
-            panel.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-        else:
-            panel.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 4, 5, 10]))
+    size = max(10.5 / max(columns, 1.4), MIN_COLUMN_WIDTH), 1.05 + 1.5 / len(bins)
+    figure, grid = style.panels(len(bins), columns, size, sharex="col", **options)
     for index, row in zip(bins, grid, strict=True):
         text = labels.bin_label(observable, index).replace(" to ", " to\n")
         where = {"xycoords": "axes fraction", "va": "center", "fontsize": 12}
@@ -47,7 +65,9 @@ def _grid(
     return figure, grid
 
 
-def _legend(figure: Figure) -> None:
+def _finish(figure: Figure, grid: Any, columns: list[Axis]) -> None:
+    for axis, panel in zip(columns, grid[-1], strict=True):
+        show_parameter(panel.xaxis, axis.parameter)
     entries = {
         label: handle
         for panel in figure.axes
@@ -58,35 +78,42 @@ def _legend(figure: Figure) -> None:
 
 @style.talk_style()
 def predicted_over_true(
-    checks: Mapping[str, Check], path: str, bins: Sequence[int], limit: float | None = None
+    checks: Mapping[str, Check],
+    path: str,
+    bins: Sequence[int],
+    limit: float | None = None,
+    *,
+    parameters: Strings = (),
 ) -> Figure:
-    """Figures 4, 6 and 8: hidden variations of one parameter, with each check in its own colour.
+    """Figures 4, 6 and 8: held-out variations along `parameters`, by default all that are varied.
 
-    The bars are the model's band. Points more than `limit` from 1 become arrows at the frame.
+    Each check has a colour. Points more than `limit` from 1 become arrows at the frame.
     """
     first = next(iter(checks.values()))
-    columns, observable = axes(first.couplings), first.bins.of(path).observables[0]
-    figure, grid = _grid(observable, bins, columns, labels.OVER_TRUE, sharey="row")
+    couplings, observable = first.couplings, first.bins.of(path).observables[0]
+    columns = _chosen(scans(couplings), couplings, parameters)
+    # The noise of separate runs would flatten the weights' errors beside them.
+    alike = len({axis.parameter.name in couplings.plain for axis in columns}) == 1
+    figure, grid = _grid(observable, bins, len(columns), labels.OVER_TRUE, sharey=alike and "row")
     for number, (label, check) in enumerate(checks.items()):
-        colour = style.COLOURS[number % len(style.COLOURS)]
-        spread = np.where(check.independent[:, None], check.stated_error, check.band)
-        errors = np.hypot(spread, check.truth_error) / np.where(check.truth, check.truth, np.nan)
-        for axis, column in zip(columns, grid.T, strict=True):
-            points = [n for n, name in enumerate(check.names) if name in axis.names]
-            x = np.array([axis.values[axis.names.index(check.names[n])] for n in points])
-            x *= (axis.values[-1] / axis.values[0]) ** (DODGE * (number - (len(checks) - 1) / 2))
+        colour, errors = style.COLOURS[number % len(style.COLOURS)], check.expected_error
+        for (parameter, names, values), column in zip(columns, grid.T, strict=True):
+            points = [n for n, name in enumerate(check.names) if name in names]
+            x = parameter.transform([values[names.index(check.names[n])] for n in points])
+            dodge = DODGE * (number - (len(checks) - 1) / 2)
+            x = parameter.untransform(x + dodge * np.ptp(parameter.transform(parameter.trained)))
             for index, panel in zip(bins, column, strict=True):
                 where = points, check.bins.slices[path].start + index
                 y = 1 + check.deviation[where]
                 marks = {"color": colour, "linewidth": 1.2, "label": labels.short(label)}
-                panel.errorbar(x, y, np.abs(errors[where]), fmt="osD^v"[number % 5], **marks)
+                panel.errorbar(x, y, errors[where], fmt="osD^v"[number % 5], **marks)
                 if limit:
                     panel.set_ylim(1 - limit, 1 + limit)
                     for side, arrow in (1, "↑"), (-1, "↓"):
                         for beyond in x[side * (y - 1) > limit]:
                             at = {"ha": "center", "va": "top" if side > 0 else "bottom"}
                             panel.text(beyond, 1 + side * limit, arrow, color=colour, size=17, **at)
-    _legend(figure)
+    _finish(figure, grid, columns)
     return figure
 
 
@@ -97,17 +124,20 @@ def bands_through_points(
     path: str,
     bins: Sequence[int],
     controls: Strings = (),
+    *,
+    parameters: Strings = (),
 ) -> Figure:
-    """Figure 10: a band along each parameter for each set of models, whose replicas are pooled."""
-    columns, histogram = axes(ratios.couplings), ratios.histograms[path]
-    figure, grid = _grid(histogram.observable, bins, columns, f"Ratio to nominal, {labels.WEIGHT}")
+    """Figure 10: a band along each axis for each set of models, whose replicas are pooled."""
+    columns = _chosen(axes(ratios.couplings), ratios.couplings, parameters)
+    histogram, y_label = ratios.histograms[path], f"Ratio to nominal, {labels.WEIGHT}"
+    figure, grid = _grid(histogram.observable, bins, len(columns), y_label)
     errors, position = ratios.errors(path), {name: n for n, name in enumerate(ratios.sources)}
     for axis, column in zip(columns, grid.T, strict=True):
-        ends = [*axis.values, axis.nominal]
-        scan = np.union1d(np.geomspace(min(ends), max(ends), SCAN_POINTS), axis.nominal)
+        parameter, ends = axis.parameter, [*axis.values, axis.parameter.nominal]
+        scan = np.union1d(parameter.spaced((min(ends), max(ends)), SCAN_POINTS), parameter.nominal)
         colours = style.BLUE, style.GREEN, style.ORANGE, style.PURPLE
         for order, (colour, label) in enumerate(zip(colours, ensembles, strict=False)):
-            mean, spread = _pooled(ensembles[label], path, axis.parameter, scan)
+            mean, spread = _pooled(ensembles[label], path, parameter.name, scan)
             for index, panel in zip(bins, column, strict=True):
                 low, high = mean[:, index] - spread[:, index], mean[:, index] + spread[:, index]
                 look = {"color": colour, "label": labels.short(label)}
@@ -126,17 +156,13 @@ def bands_through_points(
                 panel.errorbar(
                     x, histogram.ratio[where], errors[where], fmt="o", label=text, **marks
                 )
-    _legend(figure)
+    _finish(figure, grid, columns)
     return figure
 
 
 def _pooled(models: Sequence[Model], path: str, parameter: str, scan: Array) -> tuple[Array, Array]:
+    query: dict[str, Any] = {"extrapolate": True, "cutoff_variation": True}
     ratios = np.array(
-        [
-            model.predict(parameters={parameter: scan}, extrapolate=True, cutoff_variation=True)[
-                path
-            ].ratios
-            for model in models
-        ]
+        [m.predict(parameters={parameter: scan}, **query)[path].ratios for m in models]
     )
     return ratios[:, :, 0].mean(axis=0), ratios[:, :, 1:].std(axis=(0, 2), ddof=1)

@@ -5,12 +5,11 @@ import warnings
 from matplotlib.mathtext import MathTextParser
 
 from nnrw.histograms.observables import Observable
-from nnrw.inputs.couplings import Variation
+from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.parameters import Parameter
 from nnrw.plots.style import literal
+from nnrw.validation.design import moved
 
-PARAMETERS = {"scale": r"Scale factor $s$", "alphas_mz": r"$\alpha_\mathrm{S}(m_Z)$"}
-SYMBOLS = {"scale": "s", "alphas_mz": "a"}
 WEIGHT = r"$\langle w\rangle$"
 OVER_TRUE = "Predicted / true"
 
@@ -62,7 +61,9 @@ def bin_label(observable: Observable, index: int) -> str:
     return " to ".join(f"{float(f'{edge:.{digits}g}'):g}" for edge in (low, high))
 
 
-def point_label(name: str, variation: Variation) -> str:
-    if variation.alphas_mz and variation.scale:
-        return f"{variation.alphas_mz:g}, {variation.scale:g}"
-    return short(name.removeprefix("CURVE=").removesuffix("__MUR2=1"), 24)
+def point_label(couplings: Couplings, name: str) -> str:
+    """Say what a variation moves if that is brief, and else give its name."""
+    values = moved(couplings, name)
+    if not 0 < len(values) <= 2 or couplings.variations[name].is_free_form:
+        return short(name.removeprefix("CURVE=").removesuffix("__MUR2=1"), 24)
+    return ", ".join(f"{short(key, 16)}={value:.4g}" for key, value in values.items())

@@ -1,55 +1,80 @@
 """What a run's variations are, and what they do: the shower paper's figures 2, 3, 5 and 9."""
 
+from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from nnrw.base.arrays import Array
 from nnrw.inputs.couplings import Couplings
 from nnrw.plots import labels, style
+from nnrw.plots.ratio_plot import BinAxis, RatioPlot
 from nnrw.ratios.ratios import Ratios
-from nnrw.validation.folds import axes
+from nnrw.validation.design import axes
 
 MAX_LISTED = 12
 SHOWN_PER_AXIS = 4
-COLOUR_MAPS = {"scale": ("Blues", "Oranges"), "alphas_mz": ("Greens", "Purples")}
+SAME_LINE = 1e-5
+"""In q_acc: far less than a plot can show."""
+STATS_COLOUR = "0.88"
+BESIDE: dict[str, Any] = {
+    "loc": "center left",
+    "bbox_to_anchor": (1, 0.5),
+    "fontsize": 11,
+    "labelspacing": 0.2,
+    "handlelength": 1.3,
+}
+"""A legend to the right of its panel."""
+COLOUR_MAPS = ("Greens", "Purples"), ("Blues", "Oranges"), ("Greys", "RdPu")
+"""For each axis, below and above the nominal. With more axes they repeat."""
 
 Line = tuple[str, str, Any]
 """A variation's name, label and colour."""
 
 
-def _kinds(couplings: Couplings, most: int) -> dict[str, list[Line]]:
-    """Group the variations: up to `most` along each axis, and all the rest without labels."""
-    kinds: dict[str, list[Line]] = {}
-    for axis in axes(couplings):
-        logs = np.log(np.array(axis.values) / axis.nominal)
-        chosen = np.unique(np.linspace(0, len(logs) - 1, most).round().astype(int))
-        kinds[labels.PARAMETERS[axis.parameter]] = [
-            (
-                axis.names[index],
-                f"${labels.SYMBOLS[axis.parameter]}$ = {axis.values[index]:g}",
-                colormaps[COLOUR_MAPS[axis.parameter][int(logs[index] > 0)]](
-                    0.35 + 0.55 * abs(logs[index]) / np.abs(logs).max()
-                ),
-            )
-            for index in chosen
+def _kinds(couplings: Couplings, most: int) -> list[tuple[str, list[Line]]]:
+    """Group the variations under titles: up to `most` along each axis, and the rest unlabelled."""
+    kinds, along = [], axes(couplings)
+    for (parameter, names, values), maps in zip(along, cycle(COLOUR_MAPS)):
+        shifts = parameter.transform(values) - parameter.transform(parameter.nominal)
+        depths = 0.35 + 0.55 * np.abs(shifts) / np.abs(shifts).max()
+        chosen = np.unique(np.linspace(0, len(names) - 1, most).round().astype(int))
+        lines = [
+            (names[n], f"{values[n]:.4g}", colormaps[maps[int(shifts[n] > 0)]](depths[n]))
+            for n in chosen
         ]
-    on_axes = {name for axis in axes(couplings) for name in axis.names}
-    rest = [name for name in couplings.variations if name not in on_axes]
-    if rest:
+        kinds.append((labels.parameter_label(parameter), lines))
+    on_axes = {name for axis in along for name in axis.names}
+    if rest := [name for name in couplings.variations if name not in on_axes]:
         shades = colormaps["viridis"](np.linspace(0, 0.9, len(rest)))
-        kinds["Other variations"] = [(n, "", shade) for n, shade in zip(rest, shades, strict=True)]
+        lines = [(name, "", shade) for name, shade in zip(rest, shades, strict=True)]
+        kinds.append(("Other variations", lines))
     return kinds
+
+
+def distinct_curves(couplings: Couplings) -> Couplings:
+    """Keep the variations that change the coupling, and drop a run's repeats of their curves."""
+    curves: list[Array] = [np.ones(len(couplings.mu2))]
+    kept = {}
+    for name, variation in sorted(couplings.variations.items(), key=lambda v: bool(v[1].plain)):
+        if np.abs(curves - variation.q_acc).max(axis=1).min() > SAME_LINE:
+            curves.append(variation.q_acc)
+            kept[name] = variation
+    return replace(couplings, variations=kept)
 
 
 @style.talk_style()
 def q_acc_curves(couplings: Couplings) -> Figure:
     """Figure 2: each variation's q_acc, which is the network's input, and its coupling."""
-    kinds = _kinds(couplings, MAX_LISTED)
+    couplings = distinct_curves(couplings)
+    kinds = _kinds(couplings, MAX_LISTED) or [("", [])]
     figure, grid = style.panels(len(kinds), 2, size=(5.6, 3.3), sharex=True)
-    for (title, lines), (left, right) in zip(kinds.items(), grid, strict=True):
+    for (title, lines), (left, right) in zip(kinds, grid, strict=True):
         for name, label, colour in lines:
             q_acc, width = couplings.variations[name].q_acc, 1.8 if label else 1
             left.plot(couplings.mu2, q_acc, color=colour, linewidth=width)
@@ -72,43 +97,36 @@ def distributions(
     """Figures 3, 5 and 9: a histogram under some variations. `data` is (label, values, errors)."""
     bins, kinds = ratios.histograms[path], _kinds(ratios.couplings, SHOWN_PER_AXIS)
     observable, column = bins.observable, {name: n for n, name in enumerate(ratios.sources)}
-    binning = observable.binning
-    # Anything but a plain 1D histogram is laid out by bin number.
-    plain = binning.kinds == "d" and not binning.masked
-    edges = np.array(binning.edges[0]) if plain else np.arange(binning.size + 1) + 0.5
-    log_x = plain and edges[0] > 0 and edges[-1] > 100 * edges[0]
     heights = [2.6] + [1] * len(kinds)
     size = 8.2, (3.9 + 1.35 * len(kinds)) / len(heights)
     figure, grid = style.panels(len(heights), 1, size, sharex=True, height_ratios=heights)
     top, *lower = grid[:, 0]
-    step: dict[str, Any] = {"edges": edges, "baseline": None, "linewidth": 1.5}
-    top.stairs(bins.nominal, color="black", label="nominal", zorder=3, **step)
-    noise = np.nan_to_num(bins.run_errors[:, 0], posinf=0)
-    for (title, lines), panel in zip(kinds.items(), lower, strict=True):
-        shown = bins.ratio[:, [column[name] for name, _, _ in lines]]
+    plot = RatioPlot.on(grid[:, 0], BinAxis.of(observable), reference=bins.nominal)
+    plot.line(bins.nominal, color="black", zorder=3)
+    for number, (title, lines) in enumerate(kinds, start=1):
+        panel, shown = plot.panels[number], bins.ratio[:, [column[name] for name, _, _ in lines]]
+        # Lines join the histogram only while their colours tell them apart.
+        in_top = lines[0][1] and len(axes(ratios.couplings)) <= len(COLOUR_MAPS)
         for (_, label, colour), ratio in zip(lines, shown.T, strict=True):
-            panel.stairs(ratio, color=colour, **{**step, "linewidth": 1.5 if label else 0.7})
-            if label:
-                top.stairs(ratio * bins.nominal, color=colour, label=label, **step)
-        _frame_ratios(panel, shown[noise < 0.1].ravel())
-        band = {"edges": edges, "baseline": 1 - noise, "fill": True, "color": "0.88", "zorder": 0}
-        error = panel.stairs(1 + noise, **band)
-        panel.axhline(1, color="black", linewidth=1)
+            look = {"color": colour, "linewidth": 1.5 if label else 0.7}
+            plot.only(number).line(ratio * bins.nominal, label=label, **look)
+            if in_top:
+                plot.only(0).line(ratio * bins.nominal, **look)
+        plot.only(number).band(bins.nominal, bins.stats, color=STATS_COLOUR, alpha=1, zorder=0)
+        _frame_ratios(panel, shown[bins.run_errors[:, 0] < 0.1].ravel())
         panel.set_ylabel("Ratio")
         panel.set_title(title, loc="left", fontsize=11, pad=3)
+        if lines[0][1]:
+            panel.legend(**BESIDE)
     if data:
-        centres = np.sqrt(edges[1:] * edges[:-1]) if log_x else (edges[1:] + edges[:-1]) / 2
         name, values, errors = data
-        points = {"fmt": "o", "color": "black", "linewidth": 1, "markersize": 3.5, "zorder": 4}
-        top.errorbar(centres, values, errors, label=labels.short(name), **points)
-    filled = bins.nominal[np.isfinite(bins.nominal) & (bins.nominal != 0)]
-    if len(filled) and filled.min() > 0 and filled.max() > 30 * filled.min():
-        top.set_yscale("log")
+        plot.only(0).points(values, errors, color="black", label=labels.short(name))
+    plot.choose_y_scale(bins.nominal, *(data[1:2] if data else ()))
     top.set(title=labels.short(path), ylabel=labels.y_label(observable))
-    top.set_xscale("log" if log_x else "linear")
-    lower[-1].set(xlabel=labels.x_label(observable) if plain else "Bin", xlim=edges[[0, -1]])
-    handles, texts = top.get_legend_handles_labels()
-    figure.legend([*handles, error], [*texts, "nominal's\nMC error"], loc="outside right upper")
+    lower[-1].set_xlabel("Bin" if plot.x.numbered else labels.x_label(observable))
+    nominal = Line2D([], [], color="black", linewidth=1.3, label="nominal")
+    stats = Patch(color=STATS_COLOUR, label="its MC error")
+    top.legend(handles=[*top.get_legend_handles_labels()[0], nominal, stats], **BESIDE)
     return figure
 
 

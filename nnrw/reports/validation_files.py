@@ -3,7 +3,7 @@
 import json
 
 from nnrw.base.output import PathLike, filling
-from nnrw.plots.validation import save_figures
+from nnrw.reports.validation_figures import save_figures
 from nnrw.reports.validation_folder import REPORT_OUTPUT
 from nnrw.reports.validation_page import render_page
 from nnrw.validation.results import Validation

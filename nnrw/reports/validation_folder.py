@@ -8,7 +8,7 @@ from nnrw.base.figure_file import figure_files, is_figure
 from nnrw.base.output import Kind, starts_with
 
 _OVERVIEWS = "plots/errors", "plots/pulls", "plots/q_acc"
-_HISTOGRAM_PLOT = re.compile(r"\d+_\w*_(distribution|held_out|plane|bands)\.(png|pdf)")
+_HISTOGRAM_PLOT = re.compile(r"\d+_\w*_(distribution|plane|(held_out|bands)(_\d+)?)\.(png|pdf)")
 _PAGE_START = rb"\s*<!doctype html>.*default-src 'none'; img-src data:.*<title>Validation of "
 
 

@@ -12,9 +12,10 @@ import jinja2
 
 from nnrw.histograms.observables import Binning
 from nnrw.validation import verdict
+from nnrw.validation.design import varied
 from nnrw.validation.modes import MODES
 from nnrw.validation.results import Validation
-from nnrw.validation.summary import headline, percent
+from nnrw.validation.sentences import headline, percent
 
 GRADE_TEXT = {
     "trusted": "trusted",
@@ -22,9 +23,18 @@ GRADE_TEXT = {
     "low_statistics": "too few events",
     "empty": "empty or NaN",
 }
+MODE_TEXT = {
+    "leave-one-out": "Cross-validation: each variation is predicted by a model of all the others. "
+    "A run that moves a plain parameter is left out whole.",
+    "controls": "The named variations are kept out of all training, and predicted.",
+    "omission": "Cross-validation with many variations left out at once. The extreme ones stay.",
+    "closure": "Separate runs that no model was trained on are predicted.",
+    "split": "A model with half of the first run's jobs predicts the other half's ratios.",
+}
 DECADES = 5
 """Of the small error plots, down from 100%."""
 MAX_STRETCHES = 12
+"""Of each grade that the page lists for one histogram."""
 
 
 class Stretch(NamedTuple):
@@ -65,13 +75,15 @@ def render_page(validation: Validation, pictures: Sequence[tuple[str, str, Path]
     return environment.from_string(template).render(
         summary=summary,
         setup=validation.model.couplings.setup,
-        headline=headline(summary),
+        headline=list(headline(summary)),
+        parameters=varied(validation.ratios.couplings),
         histograms=histograms,
         pictures=[
             (path, caption, png.stem, base64.b64encode(png.read_bytes()).decode())
             for path, caption, png in pictures
         ],
         modes=MODES,
+        mode_text=MODE_TEXT,
         grade_text=GRADE_TEXT,
         rules=verdict,
         decades=DECADES,

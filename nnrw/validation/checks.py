@@ -11,6 +11,7 @@ from nnrw.inputs.couplings import Couplings
 from nnrw.model.bins import Bins
 from nnrw.model.model import Model
 from nnrw.ratios.ratios import Ratios
+from nnrw.ratios.training_set import Source
 from nnrw.training.nominal_bins import bins_of
 
 MAX_TRUTH_ERROR = 0.2
@@ -31,10 +32,10 @@ class Check:
     """Per point: whether the truth has events of its own. Only then is a pull a pull."""
     predicted: Array
     band: Array
-    """The replicas' spread."""
+    """The error source `nnrw`: the replicas' spread."""
     truth: Array
     stated_error: Array
-    """What the model says of its error: the band, and the nominal's error where it counts."""
+    """The model's own error: `nnrw`, and `stats` where it does not cancel."""
     truth_error: Array
     """Of an independent truth; 0 for one that shares the training's events."""
 
@@ -45,15 +46,25 @@ class Check:
         return self.predicted / np.where(usable, self.truth, np.nan) - 1
 
     @cached_property
-    def sigmas(self) -> Array:
-        """The difference in units of its stated error."""
+    def normalised_residuals(self) -> Array:
+        """Predicted less true, over the stated error and the truth's in quadrature."""
         error = np.hypot(self.stated_error, self.truth_error)
         return self.deviation * self.truth / np.where(error > 0, error, np.nan)
 
     @property
     def pulls(self) -> Array:
-        """`sigmas` of the independent points."""
-        return self.sigmas[self.independent]
+        """The normalised residuals of the independent points."""
+        return self.normalised_residuals[self.independent]
+
+    @property
+    def expected_error(self) -> Array:
+        """Of `deviation`. Against the training's own events, `stats` cancels."""
+        independent = np.hypot(self.stated_error, self.truth_error)
+        return self.relative(np.where(self.independent[:, None], independent, self.band))
+
+    def relative(self, errors: Array) -> Array:
+        """Return errors as shares of the truth."""
+        return errors / np.where(self.truth == 0, np.nan, np.abs(self.truth))
 
     @classmethod
     def joined(cls, checks: Iterable["Check"]) -> "Check":
@@ -70,28 +81,43 @@ class Truths:
 
     def __init__(self, ratios: Ratios, extremes: Collection[str]) -> None:
         self.ratios, self.extremes, self.bins = ratios, extremes, bins_of(ratios)
-        histograms = ratios.histograms.values()
-        self.values = np.concatenate([bins.ratio for bins in histograms]).T
-        self.run_errors = np.concatenate([bins.run_errors for bins in histograms]).T
+        self.values = np.concatenate([bins.ratio for bins in ratios.histograms.values()]).T
 
     def check(self, model: Model, names: Sequence[str]) -> Check:
         """Compare with variations that `model` was not trained on."""
         sources = self.ratios.sources
         rows = [list(sources).index(name) for name in names]
-        bands = model.predict(**self.ratios.couplings.query(names))
+        query = self.ratios.couplings.query(names)
+        # A closure run may list, at its default, a parameter that no other run has.
+        query["parameters"] = {
+            k: v for k, v in query["parameters"].items() if k in model.parameters
+        }
+        bands = model.predict(**query)
         seen = {0, *(sources[name].run for name in model.couplings.variations)}
-        runs = [sources[name].run for name in names]
-        independent = np.array([run not in seen for run in runs])
+        independent = [sources[name].run not in seen for name in names]
+        errors = np.zeros(bands.ratio.shape)
+        for point in np.flatnonzero(independent).tolist():
+            errors[point] = self._own_error(sources[names[point]])
         nominal = np.where(model.bins.nominal == 0, np.nan, np.abs(model.bins.nominal))
         return Check(
             self.bins,
             self.ratios.couplings,
             list(names),
             np.array([name in self.extremes for name in names]),
-            independent,
+            np.array(independent),
             bands.ratio,
             bands.ratio_error,
             self.values[rows],
             bands.total_error / nominal,
-            np.where(independent[:, None], self.run_errors[runs], 0),
+            errors,
         )
+
+    def _own_error(self, source: Source) -> Array:
+        """Return a stream's Monte Carlo error, relative to the nominal's value."""
+        errors = []
+        for path, bins in self.ratios.histograms.items():
+            streams = self.ratios.runs[source.run].tallies[path].error
+            own, unweighted = streams[source.stream], streams[0]
+            widening = np.divide(own, unweighted, out=np.ones(len(own)), where=unweighted > 0)
+            errors.append(bins.run_errors[:, source.run] * widening)
+        return np.concatenate(errors)

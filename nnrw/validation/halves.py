@@ -1,4 +1,4 @@
-"""The band of one half of a run's jobs, against the other half.
+"""Split-half validation: the band from half of a run's jobs, against the other half.
 
 A hidden on-the-fly variation has the same events as the training, and so the same fluctuation. It
 tests the interpolation but not the band. The other half's fluctuation is its own.
@@ -16,15 +16,17 @@ from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run import Run
 from nnrw.runs.run_folder import job_files, read_run
 from nnrw.training.options import TrainingOptions
-from nnrw.training.trainer import MIN_VARIATIONS
 from nnrw.validation.checks import Check, Truths
-from nnrw.validation.training import fold_models
+from nnrw.validation.cross_validation import fold_models
+from nnrw.validation.folds import Folds
 
 HALVINGS = 6
+"""Each trains a model. They share their events, so more would add little."""
 HIDE_EVERY = 4
+"""So that the band is tested between training points, and most of those stay."""
 
 
-def jackknifed_halves(run: Run, seed: int) -> list[tuple[Indices, Indices]]:
+def _jackknifed_halves(run: Run, seed: int) -> list[tuple[Indices, Indices]]:
     """Return random halvings of the run's groups in which both halves have a jackknife."""
     rng, groups = np.random.default_rng(seed), len(run.shares)
     bare = dataclasses.replace(run, tallies={})
@@ -40,7 +42,7 @@ def halves(
     run: Run, on_disk: bool, select: Sequence[str], seed: int, at_most: int
 ) -> Iterator[tuple[Run, Run]]:
     """Yield pairs of independent halves; none if the run can't be split."""
-    halvings = jackknifed_halves(run, seed)[:at_most]
+    halvings = _jackknifed_halves(run, seed)[:at_most]
     for first, second in halvings:
         yield _part(run, first), _part(run, second)
     # Without a jackknife a half needs its own sums of squared weights, which only the files have.
@@ -76,16 +78,21 @@ def _part(run: Run, groups: Indices) -> Run:
 
 
 def check_halves(
-    whole: Truths, names: list[str], pair: tuple[Run, Run], turn: int, training: TrainingOptions
+    whole: Truths, training: Ratios, pair: tuple[Run, Run], turn: int, options: TrainingOptions
 ) -> Check:
-    """Train on one half without a quarter of `names`, and predict those in the other half."""
-    own, other = (Ratios.of([run]) for run in pair)
-    names = [name for name in names if name in own.sources and name in other.sources]
+    """Train on one half of the first run, and predict the other half's weights.
+
+    The model is without a quarter of those weights. It has the other runs whole, because they
+    share no events with either half.
+    """
+    own, other = Ratios.of([pair[0], *training.runs[1:]]), Ratios.of([pair[1]])
+    own = own.only(name for name in training.sources if name in own.sources)
+    names = [name for name in own.sources if name in other.sources]
     inner = [name for name in names if name not in whole.extremes]
     hidden = inner[turn % min(HIDE_EVERY, len(inner) or 1) :: HIDE_EVERY]
-    if len(names) - len(hidden) < MIN_VARIATIONS:
+    if not Folds.of(own).can_predict(hidden):
         hidden = []
-    (model,) = fold_models(own.only(names), [hidden], training)
+    (model,) = fold_models(own, [hidden], options)
     asked = other.only(hidden or names)
     bands = model.predict(**asked.couplings.query(list(asked.sources)))
     points = len(asked.sources)
@@ -99,7 +106,7 @@ def check_halves(
         np.ones(points, bool),
         predicted,
         bands.ratio_error,
-        np.concatenate([bins.ratio for bins in asked.histograms.values()]).T,
+        np.concatenate([asked.histograms[path].ratio for path in own.histograms]).T,
         bands.ratio_error,  # each half divides by its own nominal, whose error cancels
-        np.concatenate([asked.errors(path) for path in asked.histograms]).T,
+        np.concatenate([asked.errors(path) for path in own.histograms]).T,
     )

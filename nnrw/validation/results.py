@@ -1,16 +1,18 @@
 """The outcome of a validation."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from nnrw import __version__
 from nnrw.base.output import PathLike
 from nnrw.model.model import Model
 from nnrw.ratios.ratios import Ratios
 from nnrw.training.options import TrainingOptions
+from nnrw.validation import summary
 from nnrw.validation.checks import Check
 from nnrw.validation.modes import PLOTTED
-from nnrw.validation.summary import headline, summarise
+from nnrw.validation.sentences import headline
 from nnrw.validation.verdict import Verdict
 
 FULL_MODEL_MODES = "leave-one-out", "controls", "closure"
@@ -46,7 +48,23 @@ class Validation:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The content of `summary.json`."""
-        return summarise(self)
+        couplings = self.model.couplings
+        return {
+            "format": summary.FORMAT,
+            "nnrw": __version__,
+            "runs": [run.name for run in self.ratios.runs],
+            "energy": couplings.setup.energy,
+            "level": couplings.setup.level,
+            "training": asdict(self.training),
+            "tolerance": self.tolerance,
+            **summary.of_verdict(self.verdict),
+            "checks": {
+                mode: summary.of_check(Verdict(check, couplings, self.tolerance))
+                for mode, check in self.checks.items()
+            },
+            "histograms": summary.of_histograms(self.verdict),
+            "notes": self.notes,
+        }
 
     def save(self, folder: PathLike, plotted: int = PLOTTED, *, force: bool = False) -> None:
         """Write `summary.json`, `index.html`, and `plots/` for up to `plotted` histograms."""

@@ -3,52 +3,81 @@
 import difflib
 from collections.abc import Sequence
 
+import numpy as np
+
 from nnrw.base.errors import NnrwError
 from nnrw.ratios.ratios import Ratios
-from nnrw.runs.run_folder import Runs, read_runs
-from nnrw.validation.training import without
+from nnrw.ratios.training_set import SAME_CURVE
+from nnrw.runs.run import Run
+from nnrw.validation.cross_validation import without
+from nnrw.validation.folds import Folds
 
 
 class Roles:
-    """After a run with on-the-fly variations, plain runs are closure truths; else they train."""
+    """Runs are trained on, except reruns of what the nominal's weights vary: those test closure."""
 
     def __init__(
-        self,
-        runs: Runs,
-        closure: Runs,
-        controls: Sequence[str],
-        select: Sequence[str],
+        self, runs: Sequence[Run], closure: Sequence[Run], controls: Sequence[str]
     ) -> None:
-        first, *others = read_runs(runs, select)
-        reweighted = bool(first.couplings.variations)
-        plain = [run for run in others if reweighted and not run.couplings.variations]
-        teachers = [first, *(run for run in others if run not in plain)]
-        truths = [*plain, *read_runs(closure, select)]
-        if truths and first.couplings.is_cut_off:
-            raise NnrwError(
-                f"{first.name}: reweighted only emissions above "
-                f"{first.couplings.shower.reweight_cutoff:g} GeV², so it can't predict a separate "
-                f"run such as {truths[0].name}; validate it alone"
-            )
-        offered = Ratios.of(teachers)
-        self.controls = list(dict.fromkeys(controls))
-        for name in self.controls:
+        first, reruns = runs[0], _reruns(runs)
+        trained, truths = [run for run in runs if run not in reruns], [*reruns, *closure]
+        offered = Ratios.of(trained)
+        self.everything = Ratios.of([*trained, *truths]) if truths else offered
+        self.closure = [
+            name
+            for name, source in self.everything.sources.items()
+            if source.run >= len(trained) and source.stream == 0
+        ]
+        """The nominal of each closure run, as a variation in `everything`."""
+        for name in controls:
             if name not in offered.sources:
                 alike = difflib.get_close_matches(name, offered.sources, cutoff=0)
                 raise NnrwError(
                     f"{first.name}: has no variation {name!r} to use as a control; "
                     f"the nearest are {', '.join(map(repr, alike)) or 'none'}"
                 )
+        self.controls = Folds.of(offered).with_groups(controls)
         self.training = without(offered, self.controls)
-        self.everything = Ratios.of([*teachers, *truths]) if truths else offered
         for path in offered.histograms.keys() - self.everything.histograms.keys():
             raise NnrwError(
                 f"{first.name}: {path} can't be compared with a separate run, because "
                 f"{self.everything.skipped[path]}; leave it out with --select"
             )
-        self.closure = [
-            name
-            for name, source in self.everything.sources.items()
-            if source.run >= len(teachers) and source.stream == 0
-        ]
-        """The nominal of each closure run, as a variation in `everything`."""
+        for name in [*self.controls, *self.closure]:
+            self._check_can_predict(name)
+
+    def _check_can_predict(self, name: str) -> None:
+        couplings, runs = self.everything.couplings, self.everything.runs
+        variation, run = couplings.variations[name], runs[self.everything.sources[name].run]
+        for key, value in variation.plain.items():
+            if not any(key in one.plain for one in self.training.couplings.variations.values()):
+                role = "this closure run" if name in self.closure else f"the control {name!r}"
+                raise NnrwError(
+                    f"{run.name}: {role} has {couplings.parameters[key].stated(value)}, and no "
+                    "run that is trained on varies that parameter; add one that does"
+                )
+        first, moves_coupling = runs[0], np.abs(variation.q_acc - 1).max() >= SAME_CURVE
+        if name in self.closure and moves_coupling and first.couplings.is_cut_off:
+            raise NnrwError(
+                f"{first.name}: reweighted only emissions above "
+                f"{first.couplings.shower.reweight_cutoff:g} GeV², so it can't predict a separate "
+                f"run such as {run.name}; validate it alone"
+            )
+
+
+def _reruns(runs: Sequence[Run]) -> list[Run]:
+    """Return the runs without weights, at the plain parameters of a nominal with weights."""
+    first, *others = runs
+    return [
+        run
+        for run in others
+        if first.couplings.variations
+        and not run.couplings.variations
+        and _plain_values(run) == _plain_values(first)
+    ]
+
+
+def _plain_values(run: Run) -> dict[str, float]:
+    """A parameter at its default counts as unlisted."""
+    listed = run.couplings.plain.items()
+    return {name: one.nominal for name, one in listed if one.nominal != one.default}

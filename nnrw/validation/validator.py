@@ -1,4 +1,4 @@
-"""Run the checks that a set of runs allows."""
+"""Run the cross-validations and closure tests that a set of runs allows."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -11,18 +11,17 @@ from nnrw.base.lists import as_list
 from nnrw.base.strings import Strings, as_strings
 from nnrw.ratios.ratios import Ratios
 from nnrw.runs.run import Run
-from nnrw.runs.run_folder import Runs
+from nnrw.runs.run_folder import Runs, read_runs
 from nnrw.training.memory import check_default_memory, run_bytes
 from nnrw.training.options import TrainingOptions
 from nnrw.training.provenance import training_notes
-from nnrw.training.trainer import MIN_VARIATIONS
-from nnrw.validation import folds
 from nnrw.validation.checks import Check, Truths
+from nnrw.validation.cross_validation import fold_models
+from nnrw.validation.folds import Fold, Folds
 from nnrw.validation.halves import HALVINGS, check_halves, halves
 from nnrw.validation.modes import MAX_LEFT_OUT, MODES, OMIT, TOLERANCE
 from nnrw.validation.results import Validation
 from nnrw.validation.roles import Roles
-from nnrw.validation.training import fold_models
 
 PASSES = 5
 """Random omissions, each of which trains a whole model."""
@@ -39,11 +38,11 @@ def validate(
     select: Strings = (),
     **options: Any,
 ) -> Validation:
-    """Measure held-out accuracy and the band's calibration. `options` are `nnrw.train`'s.
+    """Measure held-out accuracy and the band's coverage. `options` are `nnrw.train`'s.
 
-    By default every mode runs that the input allows. After a run with on-the-fly variations, plain
-    runs are closure truths; after a plain run they are trained on. `controls` names variations, and
-    `closure` gives runs, that no model is trained on.
+    By default every mode runs that the input allows. If the first run has on-the-fly variations, a
+    run without any that moves no plain parameter is a closure test. All others are trained on.
+    `controls` names variations, and `closure` gives runs, that no model is trained on.
     """
     modes, controls, select = map(as_strings, (modes, controls, select))
     for mode in set(modes) - set(MODES):
@@ -56,16 +55,16 @@ def validate(
         raise NnrwError("give at least one run")
     training = TrainingOptions(**options)
     with _each_note_once() as notes:
-        roles = Roles(runs, closure, controls, select)
-        ratios, names = roles.training, list(roles.training.sources)
+        roles = Roles(read_runs(runs, select), read_runs(closure, select), controls)
+        ratios, folds = roles.training, Folds.of(roles.training)
         _check_memory(ratios, training.replicas)
-        truths = Truths(roles.everything, folds.extremes(ratios.couplings) if names else ())
-        hidden = _folds(roles, modes or list(MODES), omit, training.seed)
+        truths = Truths(roles.everything, folds.extremes)
+        hidden = _hidden(roles, folds, modes or list(MODES), omit, training.seed)
         # Before training, which can take minutes. Only a split is not known to be possible yet.
         _refuse_modes(ratios, [mode for mode in modes if mode in hidden and not hidden[mode]])
         most = 1 if training.recipe == "paper" else HALVINGS
         pairs = halves(ratios.runs[0], not isinstance(runs[0], Run), select, training.seed, most)
-        splits = "split" in (modes or MODES) and len(ratios.runs) == 1
+        splits = "split" in (modes or MODES) and any(not one.run for one in ratios.sources.values())
 
         models = fold_models(ratios, [[], *hidden["leave-one-out"], *hidden["omission"]], training)
         model = next(models)
@@ -77,13 +76,14 @@ def validate(
         for mode in "controls", "closure":
             parts[mode] = [truths.check(model, fold) for fold in hidden[mode]]
         parts["split"] = [
-            check_halves(truths, names, pair, turn, training)
+            check_halves(truths, ratios, pair, turn, training)
             for turn, pair in enumerate(pairs if splits else ())
         ]
         checks = {mode: Check.joined(parts[mode]) for mode in MODES if parts[mode]}
         wanted = modes or ([] if checks else MODES)
         _refuse_modes(ratios, [mode for mode in wanted if mode not in checks])
-        for note in training_notes(model.bins, model.couplings, model.provenance):
+        of_model = training_notes(model.bins, model.couplings, model.provenance)
+        for note in [*of_model, *_untested(folds)]:
             logging.getLogger("nnrw").warning("%s", note)
     return Validation(checks, model, thinned, roles.everything, training, tolerance, notes)
 
@@ -101,21 +101,29 @@ def _check_memory(ratios: Ratios, replicas: int) -> None:
         check_default_memory(ratios, replicas, PASSES + 3, 2 * run_bytes(ratios) + checks)
 
 
-def _folds(roles: Roles, modes: Sequence[str], omit: int, seed: int) -> dict[str, list[folds.Fold]]:
+def _hidden(
+    roles: Roles, folds: Folds, modes: Sequence[str], omit: int, seed: int
+) -> dict[str, list[Fold]]:
     """Return what each mode hides from each of its models."""
-    couplings = roles.training.couplings
-    spare = len(couplings.variations) - MIN_VARIATIONS
-    omissions = folds.random_omissions(couplings, omit, PASSES, seed) if spare > 0 else []
-    in_turn = spare > 0 and len(couplings.variations) <= MAX_LEFT_OUT
-    hidden: dict[str, list[folds.Fold]] = {
-        "leave-one-out": [[name] for name in couplings.variations if in_turn],
-        "omission": list(dict.fromkeys(tuple(fold[:spare]) for fold in omissions)),
+    affordable = len(folds.groups) * len(folds.couplings.variations) ** 3 <= MAX_LEFT_OUT**4
+    hidden: dict[str, list[Fold]] = {
+        "leave-one-out": folds.leave_one_out() if affordable else [],
+        "omission": list(dict.fromkeys(folds.random_omissions(omit, PASSES, seed))),
         "controls": [roles.controls],
         "closure": [roles.closure],
     }
     return {
         mode: list(filter(None, some)) if mode in modes else [] for mode, some in hidden.items()
     }
+
+
+def _untested(folds: Folds) -> Iterator[str]:
+    for group in folds.groups:
+        for key in folds.unlearnt(group):
+            yield (
+                f"{folds.couplings.parameters[key].label} can't be cross-validated, because only "
+                f"{group[0]} varies it; add a run at another value"
+            )
 
 
 @contextmanager

@@ -1,24 +1,29 @@
-"""What the checks say: which bins and ranges can be trusted, and whether the band holds 68%."""
+"""What the checks say: which bins and ranges can be trusted, and the band's coverage."""
 
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
 from nnrw.base.arrays import Array, Indices, Mask
 from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.parameters import Interval, Parameter
 from nnrw.validation.checks import Check
+from nnrw.validation.design import moved, nearest_first
 
 MIN_ENTRIES = 100
+"""Effective entries, (sum w)² / sum w², below which a bin's error exceeds 10%."""
 SHARED_SIGMAS, INDEPENDENT_SIGMAS = 3.0, 4.0
-"""Beyond which the stated error is no excuse. Independent truths scatter, and there are many."""
+"""The largest normalised residual that passes. Independent truths scatter, and there are many."""
 MISSED_SHARE = 0.01
-"""Of the bins, above which a variation is outside the trusted range."""
+"""Of the bins, above which a variation is outside the confirmed range."""
 WIDE_BAND, WIDE_SHARE = 0.1, 0.1
-"""A variation lacks statistics if its relative band exceeds this in this share of the bins."""
+"""A variation is weakly tested if its relative band exceeds this in this share of the bins."""
 ONE_SIGMA = 0.6827
 CALIBRATED = (0.62, 0.75)
+"""The coverage of a Gaussian's band that is 12% too narrow, or 15% too wide."""
 
 
 class Grade(IntEnum):
@@ -42,16 +47,32 @@ class Verdict:
         """The points that grade a bin. The full model does not extrapolate to the extreme ones."""
         self.errors: Array = np.where(self.populated, np.abs(check.deviation), np.nan)
         limit = np.where(check.independent, INDEPENDENT_SIGMAS, SHARED_SIGMAS)[:, None]
-        self.misses: Mask = (self.errors > tolerance) & ~(np.abs(check.sigmas) <= limit)
+        self.misses: Mask = (self.errors > tolerance) & ~(
+            np.abs(check.normalised_residuals) <= limit
+        )
 
     @cached_property
     def grades(self) -> Indices:
         untested = np.isnan(self.errors[self.inner]).all(axis=0)
         return np.select(
-            [~self.filled, untested, self.misses[self.inner].any(axis=0)],
-            [Grade.EMPTY, Grade.LOW_STATISTICS, Grade.MISSED],
+            [~self.filled, untested, self.misses[self.inner].any(axis=0), self._emptied()],
+            [Grade.EMPTY, Grade.LOW_STATISTICS, Grade.MISSED, Grade.LOW_STATISTICS],
             Grade.TRUSTED,
         )
+
+    def _emptied(self) -> Mask:
+        """Return the bins without a truth at some value of the plain parameters.
+
+        A cutoff can empty a bin, and the model is at its worst beside that edge.
+        """
+        rows: dict[frozenset[tuple[str, float]], list[int]] = {}
+        for row, name in enumerate(self.check.names):
+            if plain := self.check.couplings.variations[name].plain:
+                rows.setdefault(frozenset(plain.items()), []).append(row)
+        emptied = np.zeros_like(self.filled)
+        for some in rows.values():
+            emptied |= np.isnan(self.errors[some]).all(axis=0)
+        return emptied
 
     @cached_property
     def passed(self) -> dict[str, bool]:
@@ -72,38 +93,38 @@ class Verdict:
         noisy = wide.sum(axis=1) > WIDE_SHARE * self.populated.sum()
         return list(dict.fromkeys(check.names[point] for point in np.flatnonzero(noisy)))
 
-    def trusted_range(self, parameter: str, other: str) -> tuple[float, float]:
+    def confirmed_range(self, parameter: Parameter) -> tuple[Interval, bool]:
         """Walk out from the nominal until a variation fails, or the tested ones end.
 
-        Where several share a value, the one that is nearest the nominal in `other` decides.
+        Where several share a value, the one nearest to the parameter's axis decides. Also return
+        whether the variations at the range's ends lie on that axis.
         """
-        nominal, nominal_other = getattr(self.trained, parameter), getattr(self.trained, other)
-        points = {name: self.check.couplings.variations[name] for name in self.passed}
-        by_distance = sorted(
-            (abs(np.log(getattr(point, other) / nominal_other)), getattr(point, parameter), name)
-            for name, point in points.items()
-            if point.alphas_mz and point.scale
+        couplings, key, nominal = self.check.couplings, parameter.name, parameter.nominal
+        tested = [name for name in self.passed if key in couplings.points[name]]
+        deciding: dict[float, str] = {}
+        for name in nearest_first(couplings, tested, along=[key]):
+            deciding.setdefault(couplings.points[name][key], name)
+        below = sorted((value for value in deciding if value < nominal), reverse=True)
+        above = sorted(value for value in deciding if value > nominal)
+        low, high = (
+            [nominal, *takewhile(lambda value: self.passed[deciding[value]], outward)][-1]
+            for outward in (below, above)
         )
-        passed = {value: self.passed[name] for _, value, name in reversed(by_distance)}
-        ends = []
-        for side in -1, 1:
-            end = nominal
-            for value in sorted(passed, key=lambda value: side * value):
-                if side * value > side * nominal:
-                    if not passed[value]:
-                        break
-                    end = value
-            ends.append(end)
-        return ends[0], ends[1]
+        ends = [deciding[end] for end in (low, high) if end != nominal]
+        on_axis = all(
+            len(moved(couplings, name)) == 1 and not couplings.variations[name].is_free_form
+            for name in ends
+        )
+        return (low, high), on_axis
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Of the pulls (points, bins) against independent truths."""
+    """The band's coverage, from the pulls against independent truths."""
 
     pulls: int
     inside: float
-    """The share within one standard deviation."""
+    """The coverage: the share of pulls within 1."""
     inside_error: float
     """From the scatter between bins, because one bin's pulls are strongly correlated."""
     rms: float

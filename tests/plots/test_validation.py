@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -22,16 +24,16 @@ def validation():
 def test_predicted_over_true_shows_the_chosen_bin(validation):
     check = validation.checks["leave-one-out"]
     figure = predicted_over_true({"one left out": check}, N_EM.path, [2, 5])
-    x, y = figure.axes[2].containers[0].lines[0].get_data()
+    x, y = figure.axes[3].containers[0].lines[0].get_data()
     rows = [check.names.index(f"ASMZ=0.118__MUR2={s}") for s in (0.5, 2)]
-    assert list(x) == [0.5, 2]
+    assert list(x) == pytest.approx([0.5, 2])
     np.testing.assert_allclose(y.astype(float), (check.predicted / check.truth)[rows, 8 + 5])
 
 
 def test_the_band_is_the_models(validation):
     model = validation.model
     figure = bands_through_points({"all": [model]}, validation.ratios, N_EM.path, [1])
-    outline = figure.axes[1].collections[0].get_paths()[0].vertices
+    outline = figure.axes[0].collections[0].get_paths()[0].vertices
     heights = outline[np.isclose(outline[:, 0], 0.124, rtol=1e-9), 1]
     bands = model.predict(0.124)[N_EM.path]
     assert np.ptp(heights) == pytest.approx(2 * bands.ratio_error[1], rel=0.01)
@@ -57,4 +59,5 @@ def test_only_a_valid_axis_label_is_read_as_a_formula():
 
     assert label("$p_T$") == "$p_T$"
     assert label(r"$\nosuch$") == r"\$\nosuch\$"
-    assert labels.point_label("$x$", Variation(np.ones(3))) == r"\$x\$"
+    curve = dataclasses.replace(Toy().couplings(), variations={"$x$": Variation(np.ones(60))})
+    assert labels.point_label(curve, "$x$") == r"\$x\$"

@@ -36,7 +36,7 @@ def test_only_independent_truths_count_as_calibration(validation):
     assert checks["leave-one-out"]["calibration"] is checks["omission"]["calibration"] is None
     assert checks["split"]["calibration"]["finding"] == "consistent with 68%"
     assert 0.7 < checks["split"]["calibration"]["rms"] < 1.4
-    assert np.nanstd(validation.checks["leave-one-out"].sigmas) < 0.1
+    assert np.nanstd(validation.checks["leave-one-out"].normalised_residuals) < 0.1
 
 
 @pytest.mark.parametrize("options", [{}, {"recipe": "paper", "replicas": 2, "max_steps": 200}])
