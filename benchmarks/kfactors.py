@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from nnrw import kfactor
+from nnrw.kfactor.baselines import least_squares, polynomial_basis, spline_basis
+from nnrw.kfactor.cross_validation import held_out_chi2
 
 TABLES = {
     "ATLAS 7 TeV": ("atlas7_2011_r04_ptlead.csv", ("pt", "y")),
@@ -97,14 +99,18 @@ def table_1(atlas, bins_2010, with_paper, plots):
         )
 
 
+def fit_basis(basis, size, log, table):
+    return least_squares(table, basis(table, size, log))
+
+
 def baseline_grid(table):
     """Polynomials and splines of each sensible size, in pT and in log pT."""
     for log, variable in (((), "pT"), (table.inputs[:1], "log pT")):
         for degree in range(1, 6):
-            fit = partial(kfactor.fit_polynomial, degree=degree, log=log)
+            fit = partial(fit_basis, polynomial_basis, degree, log)
             yield f"degree {degree} in {variable}", fit
         for knots in range(5):
-            fit = partial(kfactor.fit_spline, knots=knots, log=log)
+            fit = partial(fit_basis, spline_basis, knots, log)
             yield f"spline, {knots} knots in {variable}", fit
 
 
@@ -113,7 +119,7 @@ def held_out(tables):
     for name, table in tables.items():
 
         def score(fit, table=table):
-            return np.mean([kfactor.held_out_chi2(table, fit, seed=seed) for seed in FOLD_SEEDS])
+            return np.mean([held_out_chi2(table, fit, seed=seed) for seed in FOLD_SEEDS])
 
         ours = score(partial(kfactor.train, replicas=100))
         scores = {label: score(fit) for label, fit in baseline_grid(table)}

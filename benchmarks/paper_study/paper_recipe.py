@@ -85,7 +85,7 @@ def train(cache, ratios, folds, bins, replicas, max_steps, inputs=60, smeared=Fa
         rng = np.random.default_rng(1)
         shape = len(folds), replicas, *ratio[trained].shape
         targets = np.broadcast_to(ratio[trained], shape)
-        if smeared:  # the draws are balanced over all folds, as each may have only one replica
+        if smeared:  # moments are matched over all folds, as each may have only one replica
             errors = np.concatenate([ratios.errors(name) for name in ratios.histograms])[trained]
             draws = standard_draws(rng, (*errors.shape, 1), len(folds) * replicas)
             targets = targets + np.nan_to_num(errors) * np.moveaxis(draws, -1, 0).reshape(shape)

@@ -11,6 +11,7 @@ from benchmarks.peers import apprentice_fits, apprentice_set
 from benchmarks.speed import large_runs
 from benchmarks.speed.measure import Cost, call, row
 from nnrw import kfactor
+from nnrw.kfactor.baselines import SPLINE_KNOTS, least_squares, spline_basis
 from nnrw.training.options import TrainingOptions
 from nnrw.training.trainer import read_ratios, train_on
 
@@ -95,6 +96,10 @@ def analysis(thrust, _):
         )  # fmt: skip
 
 
+def fit_spline(table):
+    return least_squares(table, spline_basis(table, SPLINE_KNOTS, ()))
+
+
 def kfactors(*_):
     rng = np.random.default_rng(1)
     for rows in 140, 2000:
@@ -104,9 +109,9 @@ def kfactors(*_):
         table = kfactor.KFactorTable(("pt", "y"), points, rng.normal(truth, errors), errors)
         yield row(
             f"`kfactor.train`: 500 replicas, {rows:,} rows", call(lambda t=table: kfactor.train(t)),
-            "one scipy spline", call(lambda t=table: kfactor.fit_spline(t)),
+            "one scipy spline", call(lambda t=table: fit_spline(t)),
         )  # fmt: skip
-        model, spline = kfactor.train(table), kfactor.fit_spline(table)
+        model, spline = kfactor.train(table), fit_spline(table)
         yield row(
             f"k-factor `predict`: {rows:,} points", call(lambda m=model, x=points: m.predict(x)),
             "the spline", call(lambda s=spline, x=points: s.predict(x)),

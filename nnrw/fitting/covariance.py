@@ -1,10 +1,13 @@
-"""The residuals' covariance, in a form whose memory and time grow in step with the bins.
+"""The residuals' covariance, as diagonal plus low rank, so that its cost is linear in the bins.
 
 Errors that were independent before a histogram was normalised have the covariance
 
     diag(variance) - share overlap^T - overlap share^T + total share share^T
 
-within it. Correlated sources add one column each. Both are inverted by Woodbury's identity.
+within it. For an area w . value, share = value / area, overlap = w variance is each bin's
+covariance with the area, and total is the area's variance. Each fully correlated source adds a
+term shift shift^T. The Woodbury identity gives the inverse, and the matrix determinant lemma the
+determinant.
 """
 
 from collections.abc import Iterable, Sequence
@@ -60,22 +63,22 @@ class Covariance:
         self._precision = 1 / block.variance[:, None]
         vectors = np.stack([np.concatenate(shares), block.overlap], axis=1)
         self._vectors = vectors * self._precision
-        inner = np.add.reduceat(vectors[:, :, None] * self._vectors[:, None], self._starts)
-        inner -= [[0, 1], [1, 0]]
-        inner[:, 1, 1] -= block.total
-        determinants = -np.linalg.det(inner)
+        capacitance = np.add.reduceat(vectors[:, :, None] * self._vectors[:, None], self._starts)
+        capacitance -= [[0, 1], [1, 0]]
+        capacitance[:, 1, 1] -= block.total
+        determinants = -np.linalg.det(capacitance)
         if not np.all(determinants > 0):
             raise singular
-        self._inner = np.linalg.inv(inner)
+        self._inverse_capacitance = np.linalg.inv(capacitance)
         self.log_determinant = float(np.log(block.variance).sum() + np.log(determinants).sum())
         self._shifts = self._solve_blocks(shifts)
         if shifts.size:
-            self._root = cho_factor(np.eye(shifts.shape[1]) + shifts.T @ self._shifts)
-            self.log_determinant += 2 * float(np.log(self._root[0].diagonal()).sum())
+            self._cholesky = cho_factor(np.eye(shifts.shape[1]) + shifts.T @ self._shifts)
+            self.log_determinant += 2 * float(np.log(self._cholesky[0].diagonal()).sum())
 
     def _solve_blocks(self, columns: Array) -> Array:
         sums = np.add.reduceat(self._vectors[:, :, None] * columns[:, None], self._starts)
-        factors = (self._inner @ sums).repeat(self._sizes, axis=0)
+        factors = (self._inverse_capacitance @ sums).repeat(self._sizes, axis=0)
         return columns * self._precision - np.einsum("ri,ric->rc", self._vectors, factors)
 
     def solve(self, rows: Array) -> Array:
@@ -83,7 +86,7 @@ class Covariance:
         columns = rows.reshape(len(rows), -1)
         solved = self._solve_blocks(columns)
         if self._shifts.size:
-            pulls = cho_solve(self._root, self._shifts.T @ columns, check_finite=False)
+            pulls = cho_solve(self._cholesky, self._shifts.T @ columns, check_finite=False)
             solved -= self._shifts @ pulls
         return solved.reshape(rows.shape)
 

@@ -1,8 +1,8 @@
 """Smooth models, with uncertainties, of a table of k-factors."""
 
 from nnrw.base.table import read_table
-from nnrw.kfactor.baselines import fit_baselines, fit_polynomial, fit_spline
-from nnrw.kfactor.cross_validation import held_out_chi2, search
+from nnrw.kfactor.baselines import fit_baselines
+from nnrw.kfactor.cross_validation import search
 from nnrw.kfactor.fitting import train
 from nnrw.kfactor.model import KFactorModel, load
 from nnrw.kfactor.reading import EXAMPLE, points_in, read_kfactors
@@ -14,9 +14,6 @@ __all__ = [
     "KFactorModel",
     "KFactorTable",
     "fit_baselines",
-    "fit_polynomial",
-    "fit_spline",
-    "held_out_chi2",
     "load",
     "points_in",
     "read_kfactors",

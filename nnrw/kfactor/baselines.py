@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -12,16 +13,20 @@ from nnrw.base.strings import Strings, as_strings
 from nnrw.kfactor.scaling import InputScaling, scale_like_inputs
 from nnrw.kfactor.table import KFactorTable
 
-SPLINE_KNOTS = 3
+DEGREE = 2  # with which the polynomial's chi2 on the ATLAS table is near the paper's
+SPLINE_KNOTS = 3  # likewise for the spline
 MAX_SPLINE_INPUTS = 3  # its coefficients multiply with each input
 MAX_POLYNOMIAL_INPUTS = 54  # all that the default network takes; 1,540 coefficients
+
+Basis = Callable[[ArrayLike], Array]
+"""Takes points to the design matrix, (points, functions)."""
 
 
 @dataclass(frozen=True, eq=False)
 class LinearFit:
-    """A sum of fixed functions of the inputs."""
+    """A linear combination of basis functions."""
 
-    basis: Callable[[ArrayLike], Array]
+    basis: Basis
     offset: float
     coefficients: Array
     error_modes: Array
@@ -34,8 +39,8 @@ class LinearFit:
         return self.offset + design @ self.coefficients, errors
 
 
-def fit_polynomial(table: KFactorTable, degree: int = 2, log: Strings = ()) -> LinearFit:
-    """Fit a polynomial of this total degree, in the logarithm of the inputs named in `log`."""
+def polynomial_basis(table: KFactorTable, degree: int, log: Strings) -> Basis:
+    """Return the monomials up to this total degree. The inputs named in `log` are logarithmic."""
     scaling = InputScaling.of(table, log)
     terms = list(combinations_with_replacement(range(len(table.inputs) + 1), degree))
 
@@ -43,15 +48,16 @@ def fit_polynomial(table: KFactorTable, degree: int = 2, log: Strings = ()) -> L
         factors = np.insert(scaling(points), 0, 1.0, axis=1)
         return factors[:, terms].prod(axis=2)
 
-    return _least_squares(table, basis)
+    return basis
 
 
-def fit_spline(table: KFactorTable, knots: int = SPLINE_KNOTS, log: Strings = ()) -> LinearFit:
-    """Fit a tensor-product cubic spline, with `knots` interior knots on the finest input.
+def spline_basis(table: KFactorTable, knots: int, log: Strings) -> Basis:
+    """Return tensor-product cubic B-splines, with `knots` interior knots on the finest input.
 
     An input with fewer than four distinct values gets a lower degree.
     """
     from scipy.interpolate import BSpline
+    from scipy.linalg import khatri_rao
 
     scaling = InputScaling.of(table, log)
     columns = scaling(table.points).T
@@ -66,22 +72,21 @@ def fit_spline(table: KFactorTable, knots: int = SPLINE_KNOTS, log: Strings = ()
         splines.append(BSpline(vector, np.eye(len(vector) - degree - 1), degree))
 
     def basis(points: ArrayLike) -> Array:
-        scaled = scaling(points)
-        design = np.ones((len(scaled), 1))
-        for spline, column in zip(splines, scaled.T, strict=True):
-            design = (design[:, :, None] * spline(column)[:, None]).reshape(len(scaled), -1)
-        return design
+        factors = (spline(x).T for spline, x in zip(splines, scaling(points).T, strict=True))
+        return reduce(khatri_rao, factors).T
 
-    return _least_squares(table, basis)
+    return basis
 
 
-def _least_squares(table: KFactorTable, basis: Callable[[ArrayLike], Array]) -> LinearFit:
+def least_squares(table: KFactorTable, basis: Basis) -> LinearFit:
+    """Minimise chi2 by a truncated singular value decomposition of the whitened design matrix."""
     # Corners that kinematics leave empty fix no coefficient, and there the fit tends to the offset.
     offset = float(np.median(table.k))
-    left, singular, right = np.linalg.svd(table.pulls(basis(table.points).T).T, full_matrices=False)
+    design = table.whitening(basis(table.points).T).T
+    left, singular, right = np.linalg.svd(design, full_matrices=False)
     fixed = singular > 1e-10 * singular[0]
     modes = right[fixed].T / singular[fixed]
-    coefficients = modes @ (table.pulls(table.k - offset) @ left[:, fixed])
+    coefficients = modes @ (table.whitening(table.k - offset) @ left[:, fixed])
     return LinearFit(basis, offset, coefficients, modes)
 
 
@@ -89,9 +94,10 @@ def fit_baselines(table: KFactorTable, log: Strings | None = None) -> dict[str, 
     """Return the paper's two baselines by name, and the polynomial in logarithmic inputs."""
     if len(table.inputs) > MAX_POLYNOMIAL_INPUTS:
         return {}
-    fits = {"polynomial": fit_polynomial(table)}
+    fits = {"polynomial": least_squares(table, polynomial_basis(table, DEGREE, ()))}
     if log := scale_like_inputs(table) if log is None else as_strings(log or ()):
-        fits[f"polynomial in log {', log '.join(log)}"] = fit_polynomial(table, log=log)
+        name = f"polynomial in log {', log '.join(log)}"
+        fits[name] = least_squares(table, polynomial_basis(table, DEGREE, log))
     if len(table.inputs) <= MAX_SPLINE_INPUTS:
-        fits["spline"] = fit_spline(table)
+        fits["spline"] = least_squares(table, spline_basis(table, SPLINE_KNOTS, ()))
     return fits

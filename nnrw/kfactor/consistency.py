@@ -1,4 +1,4 @@
-"""What a fit's chi2 says about the errors of its table."""
+"""Goodness of fit: what a fit's chi2 says about the errors of its table."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ class Consistency:
     chi2: float
     points: int
     parameters: float
-    """How many the fit effectively used."""
+    """The effective number of parameters."""
 
     @property
     def dof(self) -> float:
@@ -20,17 +20,21 @@ class Consistency:
 
     @property
     def deviation(self) -> float:
-        """How far chi2 is above its expectation, in standard deviations (Wilson and Hilferty)."""
+        """The significance of chi2 in standard deviations, by the Wilson-Hilferty approximation."""
         variance = 2 / (9 * self.dof)
         return ((self.chi2 / self.dof) ** (1 / 3) - 1 + variance) / variance**0.5
 
     @property
+    def birge_ratio(self) -> float:
+        return (self.chi2 / self.dof) ** 0.5
+
+    @property
     def error_factor(self) -> float:
-        """By how much the errors have to grow, if they are significantly too small."""
-        return (self.chi2 / self.dof) ** 0.5 if self.deviation > SIGNIFICANT else 1.0
+        """The scale factor for the errors, which is 1 unless they are significantly too small."""
+        return self.birge_ratio if self.deviation > SIGNIFICANT else 1.0
 
     def __str__(self) -> str:
-        ratio = (self.chi2 / self.dof) ** 0.5
+        ratio = self.birge_ratio
         if self.deviation > SIGNIFICANT:
             verdict = (
                 f"The input errors are inconsistent with this fit: the points scatter {ratio:.2f} "

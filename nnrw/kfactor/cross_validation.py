@@ -1,4 +1,4 @@
-"""Held-out chi2, and the paper's grid search over architectures by it."""
+"""K-fold cross-validation, and the paper's grid search over architectures by it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +15,7 @@ from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.table import KFactorTable
 
 FOLDS = 10
-FOLD_REPLICAS = 30
-MIN_POINTS = 10
+FOLD_REPLICAS = 30  # enough for a central value
 HIDDEN_GRID = [(3,), (5,), (10,), (3, 2), (5, 3), (8, 4)]
 
 
@@ -28,21 +27,21 @@ Fitted = TypeVar("Fitted", bound=Predictor)
 
 
 def fit_folds(
-    table: KFactorTable, fit: Callable[[KFactorTable], Fitted], folds: int = FOLDS, seed: int = 1
+    table: KFactorTable, fit: Callable[[KFactorTable], Fitted], seed: int
 ) -> Iterator[tuple[Fitted, KFactorTable]]:
     """Yield a fit to all rows but one random fold, and that fold, until each row was held out."""
-    if len(table) < max(folds, MIN_POINTS):
-        raise NnrwError(f"cross-validation needs {max(folds, MIN_POINTS)} rows or more")
-    fold_of = np.random.default_rng(seed).permutation(len(table)) % folds
-    for fold in range(folds):
+    if len(table) < FOLDS:
+        raise NnrwError(f"cross-validation needs {FOLDS} rows or more")
+    fold_of = np.random.default_rng(seed).permutation(len(table)) % FOLDS
+    for fold in range(FOLDS):
         yield fit(table.select(fold_of != fold)), table.select(fold_of == fold)
 
 
 def held_out_chi2(
-    table: KFactorTable, fit: Callable[[KFactorTable], Predictor], folds: int = FOLDS, seed: int = 1
+    table: KFactorTable, fit: Callable[[KFactorTable], Predictor], seed: int
 ) -> float:
     """Return chi2/N of central predictions for rows that the fit has not seen."""
-    fits = fit_folds(table, fit, folds, seed)
+    fits = fit_folds(table, fit, seed)
     return float(sum(held.chi2(model.predict(held.points)[0]) for model, held in fits) / len(table))
 
 
@@ -90,7 +89,6 @@ def search(
     table: KFactorTable,
     architectures: Sequence[Sequence[int]] = (),
     *,
-    folds: int = FOLDS,
     seed: int = 1,
     **options: Any,
 ) -> Search:
@@ -100,9 +98,7 @@ def search(
     options = {"replicas": FOLD_REPLICAS, "seed": seed, **options}
 
     def score(sizes: tuple[int, ...]) -> float:
-        chi2 = held_out_chi2(
-            table, lambda part: train(part, architecture=sizes, **options), folds, seed
-        )
+        chi2 = held_out_chi2(table, lambda part: train(part, architecture=sizes, **options), seed)
         bar.update()
         return chi2
 

@@ -15,10 +15,14 @@ from nnrw.kfactor.table import KFactorTable
 from nnrw.networks.perceptrons import layer_slices
 from nnrw.networks.replicas import standard_draws
 
+# The paper's choices.
 REPLICAS = 500
 HIDDEN = (5, 3)
 VETO_SIGMA = 4
-LEAST_BAND = 0.85
+
+MIN_BAND_FACTOR = 0.85  # a larger excess in the replicas' spread is not put down to local minima
+
+# With these, training stays within 4 GB of memory.
 MAX_REPLICAS = 2000
 MAX_PARAMETERS = 300
 
@@ -59,8 +63,7 @@ def train(
     rng = np.random.default_rng(seed)
     # By Chebyshev's inequality the veto takes at most 1 in 16, so this many always leave enough.
     trained = -(-replicas * VETO_SIGMA**2 // (VETO_SIGMA**2 - 1))
-    noise = standard_draws(rng, (len(table),), trained).T
-    noise = noise * table.dk if table.covariance is None else noise @ table.cholesky.T
+    noise = table.cholesky(standard_draws(rng, (len(table),), trained).T)
     task = table, input_scaling(table.points), output_scaling, noise, sizes
     effective, error_factor = 0.0, 1.0
     if is_paper:
@@ -93,8 +96,9 @@ def train(
     # A posterior's variance in units of the errors, summed over the data, is the number of
     # effective parameters. Replicas in different local minima overshoot that a little, which
     # is corrected. A large excess means that the networks struggle, and stays in the band.
-    variance = table.pulls(fitted[kept]).var(axis=0, ddof=1).sum()
-    return replace(model, band_factor=float(np.clip(np.sqrt(effective / variance), LEAST_BAND, 1)))
+    variance = table.whitening(fitted[kept]).var(axis=0, ddof=1).sum()
+    band_factor = np.clip(np.sqrt(effective / variance), MIN_BAND_FACTOR, 1)
+    return replace(model, band_factor=float(band_factor))
 
 
 def passes_veto(chi2: Array) -> Mask:

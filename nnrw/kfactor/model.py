@@ -1,8 +1,9 @@
 """A trained k-factor model. Loading and evaluating it need only numpy."""
 
 from dataclasses import asdict, dataclass
-from typing import Literal, get_args
+from typing import Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,17 +11,19 @@ from nnrw.base.arrays import Array, Indices, Mask
 from nnrw.base.errors import NnrwError
 from nnrw.base.model_file import Arrays, Header, ModelKind, read_model_file, write_model_file
 from nnrw.base.output import PathLike
+from nnrw.base.schema import Finite, Positive, checked
 from nnrw.base.stored_arrays import StoredArrays
 from nnrw.kfactor.blocks import CACHED_OUTPUTS, blocks, outputs_of
 from nnrw.kfactor.consistency import Consistency
 from nnrw.kfactor.points import as_points
 from nnrw.kfactor.scaling import InputScaling, OutputScaling
 from nnrw.kfactor.table import KFactorTable
-from nnrw.networks.perceptrons import ACTIVATIONS, Perceptrons
+from nnrw.networks.perceptrons import Activation, Perceptrons
 
 KIND = ModelKind("kfactor")
 
 Recipe = Literal["default", "paper"]
+_TABLE_ARRAYS = ("points", "k", "dk", "covariance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +54,9 @@ class KFactorModel:
     vetoed: int = 0
     effective_parameters: float = 0.0
     error_factor: float = 1.0
-    """By how much the table's errors were widened to agree with its scatter."""
+    """The Birge ratio sqrt(chi2 / dof), if the table's errors were scaled by it."""
     band_factor: float = 1.0
-    """Multiplies each replica's distance from the mean."""
+    """Shrinks the replicas toward their mean, to the variance of a Gaussian posterior."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -85,7 +88,8 @@ class KFactorModel:
     def outside(self, points: ArrayLike) -> Mask:
         """Mark the points at which some input is beyond its range in the table."""
         rows = as_points(points, self.inputs)
-        return np.any((rows < self.input_scaling.low) | (rows > self.input_scaling.high), 1)
+        low, high = np.transpose([one.trained for one in self.input_scaling.parameters])
+        return np.any((rows < low) | (rows > high), axis=1)
 
     @property
     def consistency(self) -> Consistency:
@@ -94,17 +98,15 @@ class KFactorModel:
 
     def describe(self) -> str:
         """Say what the model holds, where it can be trusted, and how well it fits."""
-        scaling = self.input_scaling
         lines = [
             f"k-factor model of {self.source}: {self.recipe} recipe, seed {self.seed}",
             f"{len(self.networks)} replicas of a {'-'.join(map(str, self.networks.sizes))} "
             f"{self.networks.activation} network ({self.vetoed} vetoed)",
         ]
         lines += [
-            f"  {name} from {low:g} to {high:g}{' (logarithmic)' if log else ''}"
-            for name, low, high, log in zip(
-                self.inputs, scaling.low, scaling.high, scaling.logarithmic, strict=True
-            )
+            "  {} from {:g} to {:g}".format(one.label, *one.trained)
+            + (" (logarithmic)" if one.logarithmic else "")
+            for one in self.input_scaling.parameters
         ]
         lines.append(str(self.consistency))
         if self.error_factor > 1:
@@ -115,7 +117,7 @@ class KFactorModel:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model file. `force` replaces a file that is no k-factor model."""
-        header = {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
+        header = {name: getattr(self, name) for name in _Fields.__struct_fields__} | {
             "inputs": self.inputs,
             "log": self.input_scaling.log,
             "activation": self.networks.activation,
@@ -128,19 +130,19 @@ class KFactorModel:
     @classmethod
     def from_stored(cls, header: Header, arrays: Arrays) -> "KFactorModel":
         """Build the model from the content of its file."""
-        _check_header(header)
-        networks = Perceptrons.from_arrays(arrays, header["activation"])
-        if networks.sizes[0] != len(header["inputs"]) or len(networks) < 2:
+        stored = checked(header, _Header)
+        networks = Perceptrons.from_arrays(arrays, stored.activation)
+        if networks.sizes[0] != len(stored.inputs) or len(networks) < 2:
             raise ValueError("its networks do not fit its header")
         take = StoredArrays(arrays, inputs=networks.sizes[0], replicas=len(networks)).take
         table = KFactorTable(
-            header["inputs"],
+            stored.inputs,
             take("points", "rows", "inputs"),
             take("k", "rows"),
             take("dk", "rows"),
             take("covariance", "rows", "rows") if "covariance" in arrays else None,
         )
-        chi2_names = ["training_chi2", "validation_chi2"] if header["recipe"] == "paper" else []
+        chi2_names = ["training_chi2", "validation_chi2"] if stored.recipe == "paper" else []
         history = History(
             take("epochs", "replicas", dtype=int, low=0),
             *(take(name, "replicas", low=0) for name in chi2_names),
@@ -148,30 +150,30 @@ class KFactorModel:
         return cls(
             table,
             networks,
-            InputScaling.of(table, header["log"]),
-            OutputScaling(**header["output_scaling"]),
+            InputScaling.of(table, stored.log),
+            stored.output_scaling,
             history,
-            **{name: header[name] for name in _PLAIN_FIELDS},
+            **{name: getattr(stored, name) for name in _Fields.__struct_fields__},
         )
 
 
-def _check_header(header: Header) -> None:
-    scaling = header["output_scaling"]
-    factors = header["band_factor"], header["error_factor"], scaling["spread"]
-    if not (
-        header["recipe"] in get_args(Recipe)
-        and header["activation"] in ACTIVATIONS
-        and all(0 < factor < np.inf for factor in factors)
-        and (0 if scaling["positive"] else -np.inf) < scaling["centre"] < np.inf
-        and np.isfinite(header["effective_parameters"])
-    ):
-        raise ValueError("its header holds a setting that no training gives")
+class _Fields(msgspec.Struct):
+    """The fields of a model that its header holds as they are."""
+
+    recipe: Recipe
+    seed: int | None
+    source: str
+    vetoed: int
+    effective_parameters: Finite
+    error_factor: Positive
+    band_factor: Positive
 
 
-_TABLE_ARRAYS = ("points", "k", "dk", "covariance")
-_PLAIN_FIELDS = (
-    "recipe", "seed", "source", "vetoed", "effective_parameters", "error_factor", "band_factor",
-)  # fmt: skip
+class _Header(_Fields):
+    inputs: tuple[str, ...]
+    log: list[str]
+    activation: Activation
+    output_scaling: OutputScaling
 
 
 def load(path: PathLike) -> KFactorModel:

@@ -9,10 +9,11 @@ from nnrw.kfactor.model import History
 from nnrw.kfactor.scaling import OutputScaling
 from nnrw.kfactor.table import KFactorTable
 from nnrw.networks.perceptrons import Perceptrons, layer_slices
+from nnrw.networks.whitening import PointMatrix
 from nnrw.training.rmsprop import Sample, rmsprop
 
-EPOCHS = 100_000
-MAX_CORRELATED_POINTS = 400  # each replica inverts the covariance of its own halves
+EPOCHS = 100_000  # the paper's
+MAX_COVARIANCE_ROWS = 400  # each replica inverts the covariance of its own halves
 
 
 def fit_paper(
@@ -26,9 +27,9 @@ def fit_paper(
     device: str,
 ) -> tuple[Perceptrons, History]:
     """Train on a random half of each replica `table.k + noise`, and stop by the other half."""
-    if table.covariance is not None and len(table) > MAX_CORRELATED_POINTS:
+    if table.covariance is not None and len(table) > MAX_COVARIANCE_ROWS:
         raise NnrwError(
-            f"with a covariance matrix the paper's recipe takes up to {MAX_CORRELATED_POINTS} rows"
+            f"with a covariance matrix the paper's recipe takes up to {MAX_COVARIANCE_ROWS} rows"
         )
     order = np.tile(np.arange(len(table), dtype=np.int32), (len(noise), 1))
     halves = np.array_split(rng.permuted(order, axis=1, out=order), 2, axis=1)
@@ -37,7 +38,7 @@ def fit_paper(
         return Sample(
             inputs[rows],
             (np.take_along_axis(table.k + smearing, rows, 1) - scaling.centre) / scaling.spread,
-            scaling.spread * np.array([table.select(own).whitening for own in rows]),
+            PointMatrix.stack([table.select(own).whitening for own in rows]).scaled(scaling.spread),
         )
 
     # Keras starts a dense layer with Glorot's uniform weights and no bias.

@@ -1,52 +1,55 @@
-"""Between a table's units and the numbers of order one that a network works with."""
+"""Standardising a table's inputs and k-factors, to the numbers of order one of a network."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnrw.base.arrays import Array, Mask
+from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
+from nnrw.base.schema import Finite, Positive
 from nnrw.base.strings import Strings, as_strings
 from nnrw.base.table import column_key
+from nnrw.inputs.parameters import Parameter
 from nnrw.kfactor.points import as_points
 from nnrw.kfactor.table import KFactorTable
 
 
 @dataclass(frozen=True, eq=False)
 class InputScaling:
-    """Takes the logarithm of some inputs, and maps the table's range to [-1, 1]."""
+    """The table's inputs as parameters, each with its trained range mapped to [-1, 1]."""
 
-    names: tuple[str, ...]
-    logarithmic: Mask
-    low: Array
-    high: Array
+    parameters: tuple[Parameter, ...]
 
     @classmethod
     def of(cls, table: KFactorTable, log: Strings) -> "InputScaling":
         """Return the scaling of this table, with the inputs named in `log` logarithmic."""
-        keys = list(map(column_key, table.inputs))
-        wanted = [column_key(name) for name in as_strings(log) if name]
-        if unknown := sorted(set(wanted) - set(keys)):
+        wanted = {column_key(name) for name in as_strings(log) if name}
+        if unknown := sorted(wanted - set(map(column_key, table.inputs))):
             raise NnrwError(f"{unknown[0]} is to be logarithmic, but is not among the inputs")
-        logarithmic = np.array([key in wanted for key in keys])
-        return cls(table.inputs, logarithmic, table.points.min(axis=0), table.points.max(axis=0))
+        ends = table.points.min(axis=0).tolist(), table.points.max(axis=0).tolist()
+        return cls(
+            tuple(
+                Parameter(name, name, low, (low, high), logarithmic=column_key(name) in wanted)
+                for name, low, high in zip(table.inputs, *ends, strict=True)
+            )
+        )
 
     @property
     def log(self) -> list[str]:
-        return [name for name, log in zip(self.names, self.logarithmic, strict=True) if log]
+        return [parameter.name for parameter in self.parameters if parameter.logarithmic]
 
     def __call__(self, points: ArrayLike) -> Array:
-        stacked = np.vstack([self.low, self.high, as_points(points, self.names)])
-        for axis in np.flatnonzero(self.logarithmic):
-            if (least := stacked[:, axis].min()) <= 0:
+        rows = as_points(points, [parameter.name for parameter in self.parameters])
+        scaled = np.empty(rows.shape)
+        for axis, (parameter, values) in enumerate(zip(self.parameters, rows.T, strict=True)):
+            if parameter.logarithmic and (least := values.min(initial=parameter.trained[0])) <= 0:
                 raise NnrwError(
-                    f"{self.names[axis]} = {least:g} is not positive, and the model takes its "
+                    f"{parameter.stated(least)} is not positive, and the model takes its "
                     "logarithm; choose the logarithmic inputs with --log when training"
                 )
-            stacked[:, axis] = np.log(stacked[:, axis])
-        low, high = stacked[:2]
-        return (2 * stacked[2:] - low - high) / np.where(high > low, high - low, 1)
+            scaled[:, axis] = parameter.standardise(values)
+        return scaled
 
 
 def scale_like_inputs(table: KFactorTable) -> list[str]:
@@ -63,24 +66,26 @@ def _is_scale(values: Array) -> bool:
     # Bins that start at zero have their first centre half a bin above it.
     if distinct[0] < 0.75 * (distinct[1] - distinct[0]) and distinct[-1] < 100 * distinct[0]:
         return False
-    return _skewness(np.log(values)) < _skewness(values)
+    from scipy.stats import skew  # slow to import, and prediction has no use for it
 
-
-def _skewness(values: Array) -> float:
-    return abs(float(np.mean(((values - values.mean()) / values.std()) ** 3)))
+    return bool(abs(skew(np.log(values))) < abs(skew(values)))
 
 
 @dataclass(frozen=True)
 class OutputScaling:
     """k = centre + spread * output, or centre * exp(spread / centre * output) to stay positive."""
 
-    centre: float
-    spread: float
+    centre: Finite
+    spread: Positive
     positive: bool
+
+    def __post_init__(self) -> None:
+        if self.positive and self.centre <= 0:
+            raise ValueError("a positive k needs a positive centre")
 
     @classmethod
     def of(cls, table: KFactorTable, keep_positive: bool) -> "OutputScaling":
-        """Return the table's mean and spread, in which rows with huge errors count little."""
+        """Return the weighted mean and standard deviation, in which huge errors count little."""
         scatter = np.median(np.abs(table.k - np.median(table.k)))
         weights = 1 / (table.dk**2 + np.median(table.dk) ** 2 + scatter**2)
         centre = float(np.average(table.k, weights=weights))

@@ -15,7 +15,7 @@ from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.reading import EXAMPLE, headed_for, points_in
 
 
-def _receipt(table: Path) -> Path:
+def _checksum_file(table: Path) -> Path:
     """Return where a predicted table's checksum is kept. By content it could be anyone's table."""
     return table.with_name(f".{table.name}.nnrw")
 
@@ -25,7 +25,7 @@ def _checksum(table: Path) -> bytes:
 
 
 _NAME = "a table of predicted k-factors"
-_WITH_RECEIPT = Kind(_NAME, lambda file: _receipt(file).read_bytes() == _checksum(file))
+_WITH_CHECKSUM = Kind(_NAME, lambda file: _checksum_file(file).read_bytes() == _checksum(file))
 _WITH_COLUMNS = Kind(_NAME, lambda file: starts_with(file, rb"[^\n]*,k,dk\n"))
 EXAMPLE_OUTPUT = Kind("the unedited example", lambda file: filecmp.cmp(file, EXAMPLE, False))
 TRAINING_FIGURES = figures_output("replicas", "fit", "validation")
@@ -75,10 +75,10 @@ def write_predictions(
     names, cells = zip(*columns, strict=True)
     with replacing(path) as draft:
         write_csv(draft, names, zip(*cells, strict=True))
-        # Replacing a table by itself loses nothing, even if its receipt is gone.
+        # Replacing a table by itself loses nothing, even if its checksum file is gone.
         if path.exists() and not filecmp.cmp(draft, path, shallow=False):
-            check_output(path, kind=_WITH_RECEIPT, force=force)
-    with replacing(_receipt(path)) as draft:
+            check_output(path, kind=_WITH_CHECKSUM, force=force)
+    with replacing(_checksum_file(path)) as draft:
         draft.write_bytes(_checksum(path))
 
 

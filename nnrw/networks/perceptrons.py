@@ -9,24 +9,25 @@ import numpy as np
 
 from nnrw.base.arrays import Array, Indices, Mask
 from nnrw.base.stored_arrays import StoredArrays
+from nnrw.networks.backpropagation import backpropagate
 
 Activation = Literal["relu", "tanh", "softplus"]
 
 
-def _softplus(summed: Array) -> Array:
-    # Several times faster than numpy.logaddexp. Above 40, log(1 + exp(x)) is x.
-    soft = np.minimum(summed, 40)
+def _softplus(z: Array) -> Array:
+    # Several times faster than numpy.logaddexp. Above 40, log(1 + exp(z)) is z.
+    soft = np.minimum(z, 40)
     np.exp(soft, out=soft)
     soft += 1
-    return np.maximum(summed, np.log(soft, out=soft), out=summed)
+    return np.maximum(z, np.log(soft, out=soft), out=z)
 
 
-ACTIVATIONS: dict[Activation, Callable[[Array], Array]] = {  # in place
-    "relu": lambda summed: np.maximum(summed, 0, out=summed),
-    "tanh": lambda summed: np.tanh(summed, out=summed),
+ACTIVATIONS: dict[Activation, Callable[[Array], Array]] = {  # overwrite the pre-activation z
+    "relu": lambda z: np.maximum(z, 0, out=z),
+    "tanh": lambda z: np.tanh(z, out=z),
     "softplus": _softplus,
 }
-SLOPES: dict[Activation, Callable[[Array], Array]] = {  # in terms of the unit's output
+SLOPES: dict[Activation, Callable[[Array], Array]] = {  # the derivative, from the activation
     "relu": np.sign,
     "tanh": lambda units: 1 - units**2,
     "softplus": lambda units: -np.expm1(-units),
@@ -57,11 +58,9 @@ class Perceptrons:
 
     def input_gradient(self, inputs: Array) -> Array:
         """Return d output / d input, (networks, points, n_in)."""
-        gradient = self.weights[-1].swapaxes(1, 2)
         hidden = self._layer_outputs(inputs)[:-1]
-        for weight, units in zip(self.weights[-2::-1], hidden[::-1], strict=True):
-            gradient = weight.swapaxes(1, 2) @ (gradient * SLOPES[self.activation](units))
-        return gradient.swapaxes(1, 2)
+        deltas = backpropagate(self.weights[1:], hidden, 1.0, SLOPES[self.activation])
+        return (self.weights[0].swapaxes(1, 2) @ deltas[0]).swapaxes(1, 2)
 
     def _layer_outputs(self, inputs: Array) -> list[Array]:
         networks, width, n_in = self.weights[0].shape

@@ -6,7 +6,7 @@ from nnrw.base.arrays import Array
 
 
 def standard_draws(rng: np.random.Generator, shape: tuple[int, ...], replicas: int) -> Array:
-    """Draw standard normals of shape (*shape, replicas), balanced over the replicas.
+    """Draw standard normals of shape (*shape, replicas), moment-matched over the replicas.
 
     Each row has mean 0 and sample variance 1 exactly, and rows along the last axis of `shape` are
     uncorrelated in blocks of `replicas - 1`, which is as many as can be. So the replicas' mean is

@@ -4,7 +4,7 @@ import logging
 
 from nnrw.base.arrays import Array
 from nnrw.base.output import PathLike, filling
-from nnrw.kfactor.cross_validation import MIN_POINTS
+from nnrw.kfactor.cross_validation import FOLDS
 from nnrw.kfactor.model import KFactorModel
 from nnrw.kfactor.writing import PREDICTION_FIGURE, TRAINING_FIGURES
 from nnrw.plots.kfactor_replicas import chi2_and_epochs, training_against_validation
@@ -17,7 +17,7 @@ def save_training_figures(model: KFactorModel, folder: PathLike, *, force: bool 
     with filling(folder, TRAINING_FIGURES, force) as draft:
         save(chi2_and_epochs(model), draft / "replicas")
         save(slices(model), draft / "fit")
-        if model.recipe == "paper" or len(model.table) >= MIN_POINTS:
+        if model.recipe == "paper" or len(model.table) >= FOLDS:
             save(training_against_validation(model), draft / "validation")
         else:
             logging.getLogger("nnrw").warning("too few rows to cross-validate; no validation plot")

@@ -104,7 +104,7 @@ def _draw(
 
 def _shade_beyond_table(axes: Axes, model: KFactorModel, points: Array, along: int) -> None:
     x = points[:, along]
-    low, high = model.input_scaling.low[along], model.input_scaling.high[along]
+    low, high = model.input_scaling.parameters[along].trained
     probe = points.copy()
     probe[:, along] = low
     spans = [(x[0], x[-1])] if model.outside(probe).all() else [(x[0], low), (high, x[-1])]

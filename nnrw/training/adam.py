@@ -4,11 +4,18 @@ The network index comes last in every tensor, so each layer's work is one long v
 and the shared inputs make the first layer a single matrix product.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
+from torch.optim.adam import adam  # the function, as the class costs more than a small step does
 
-LEARNING_RATE = 1e-4
-NEGLIGIBLE = 1e-30
+LEARNING_RATE = 1e-4  # the paper's; the other settings are torch's defaults
+NEGLIGIBLE = 1e-30  # a little above the subnormal numbers of single precision
+_SETTINGS: dict[str, Any] = {
+    "lr": LEARNING_RATE, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0,
+    "amsgrad": False, "maximize": False, "fused": True,
+}  # fmt: skip
 
 
 def adam_steps(
@@ -38,7 +45,6 @@ def adam_steps(
     limit = inputs.new_full((networks,), 4 * loss_target)
     result, result_loss = parameters.clone(), torch.empty_like(limit)
     count = inputs.new_tensor(steps.start, dtype=torch.float32)
-    one = torch.ones_like(count)
 
     for step in range(steps.start, steps.stop + 1):
         torch.mm(inputs, w1, out=flat_units).relu_()
@@ -53,14 +59,10 @@ def adam_steps(
                 break
         torch.sum(residual, 0, out=d_b2)
         torch.sum(torch.mul(units, per_unit, out=scratch), 0, out=d_w2)
+        # The delta, in place: `backpropagate` would allocate as much again at every step.
         units.sign_().mul_(per_unit).mul_(w2)
         torch.mm(transposed, flat_units, out=d_w1)
-        # The kernel behind torch.optim.Adam(fused=True), whose wrapper costs more than a step.
-        torch._fused_adam_(
-            [parameters], [gradient], [mean], [mean_square], [], [count.add_(one)],
-            lr=LEARNING_RATE, beta1=0.9, beta2=0.999, weight_decay=0.0, eps=1e-8,
-            amsgrad=False, maximize=False,
-        )  # fmt: skip
+        adam([parameters], [gradient], [mean], [mean_square], [], [count], **_SETTINGS)
 
     parameters.copy_(result)
     # The moments of a dead unit decay into subnormal numbers, which many processors are slow at.

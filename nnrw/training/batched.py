@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from nnrw.networks.backpropagation import backpropagate
 from nnrw.networks.perceptrons import Activation, layer_slices
 
 ACTIVATIONS = {  # in place, and twice as fast on a CPU as torch's own tanh and softplus
-    "tanh": lambda summed: summed.mul_(2).sigmoid_().mul_(2).sub_(1),
-    "softplus": lambda summed: summed.exp_().add_(1).log_(),
+    "tanh": lambda z: z.mul_(2).sigmoid_().mul_(2).sub_(1),
+    "softplus": lambda z: z.exp_().add_(1).log_(),
 }
-SLOPES = {  # in terms of the unit's output
+SLOPES = {  # the derivative, from the activation
     "tanh": lambda units: units.square().neg_().add_(1),
     "softplus": lambda units: units.neg().exp_().neg_().add_(1),
 }
@@ -25,24 +26,20 @@ def layers_of(parameters: Tensor, sizes: Sequence[int]) -> list[Tensor]:
 
 
 def forward(layers: list[Tensor], inputs: Tensor, activation: Activation) -> list[Tensor]:
-    """Return the inputs (networks, n_in, points) and then what each layer makes of them."""
+    """Return the inputs (networks, n_in, points) and then each layer's activations."""
     units = [inputs]
     for layer in layers:
-        summed = torch.baddbmm(layer[..., -1:], layer[..., :-1], units[-1])
-        units.append(summed if layer is layers[-1] else ACTIVATIONS[activation](summed))
+        z = torch.baddbmm(layer[..., -1:], layer[..., :-1], units[-1])
+        units.append(z if layer is layers[-1] else ACTIVATIONS[activation](z))
     return units
 
 
 def backward(
     layers: list[Tensor], units: list[Tensor], seed: Tensor, activation: Activation
 ) -> list[Tensor]:
-    """Return `seed` times d output / d (each unit's weighted sum), layer by layer."""
-    deltas = [seed]
-    for layer, hidden in zip(layers[:0:-1], units[-2:0:-1], strict=True):
-        weights = layer[..., :-1].mT
-        spread = weights * deltas[0] if layer is layers[-1] else weights @ deltas[0]
-        deltas.insert(0, spread.mul_(SLOPES[activation](hidden)))
-    return deltas
+    """Return `seed` times d output / d pre-activation, layer by layer."""
+    weights = [layer[..., :-1] for layer in layers[1:]]
+    return backpropagate(weights, units[1:-1], seed, SLOPES[activation])
 
 
 def jacobian(

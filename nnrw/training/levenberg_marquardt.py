@@ -10,6 +10,7 @@ from torch import Tensor
 from nnrw.base.arrays import Array, Indices
 from nnrw.base.progress import progress_bar
 from nnrw.networks.perceptrons import Activation
+from nnrw.networks.whitening import PointMatrix
 from nnrw.training.batched import forward, jacobian, layers_of
 
 PATIENCE, TOLERANCE = 8, 1.0  # a network is done when this many steps gained less chi2 than this
@@ -24,8 +25,7 @@ class LeastSquares:
     activation: Activation
     inputs: Array
     """(points, n_in)."""
-    whitening: Array
-    """Turns residuals into pulls: 1 / error per point, or the inverse Cholesky factor."""
+    whitening: PointMatrix
     gain: float
     exponential: bool
 
@@ -38,8 +38,8 @@ class Minima:
     cost: Array
     """chi2 plus the prior's term."""
     steps: Indices
-    curvature: Array
-    """J J^T, with the parameters in units of their prior widths."""
+    hessian: Array
+    """Gauss-Newton's J J^T, with the parameters in units of their prior widths."""
 
 
 @torch.inference_mode()
@@ -47,66 +47,66 @@ def levenberg_marquardt(
     problem: LeastSquares,
     targets: Array,
     start: Array,
-    anchors: Array,
-    widths: Array,
+    prior_means: Array,
+    prior_widths: Array,
     max_steps: int,
     device: str = "cpu",
 ) -> Minima:
-    """Minimise chi2 + |(parameters - anchors) / widths|² for each row of `targets`."""
+    """Minimise chi2 + |(parameters - prior_means) / prior_widths|² for each row of `targets`."""
 
     def tensor(array: Array) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=device)
 
-    inputs, whitening = tensor(problem.inputs.T).contiguous(), tensor(problem.whitening)
-    parameters, wanted, anchor = tensor(start), tensor(targets), tensor(anchors)
-    precision = tensor(widths).pow(-2).expand_as(parameters)
+    inputs, whiten = tensor(problem.inputs.T).contiguous(), problem.whitening.map(tensor)
+    parameters, wanted, prior_mean = tensor(start), tensor(targets), tensor(prior_means)
+    precision = tensor(prior_widths).pow(-2).expand_as(parameters)
     networks, count = parameters.shape
 
     def expand(index: Tensor, trial: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the cost, and half its gradient and Gauss-Newton curvature without the prior."""
+        """Return the cost, and half its gradient and Gauss-Newton Hessian without the prior."""
         layers = layers_of(trial, problem.sizes)
         units = forward(layers, inputs.expand(len(trial), -1, -1), problem.activation)
         value = problem.gain * units[-1]
         slope = problem.gain * (value.exp_() if problem.exponential else torch.ones_like(value))
-        residual = value - wanted[index, None]
-        if whitening.ndim == 1:
-            pulls = residual * whitening
-            derivatives = jacobian(layers, units, slope * whitening, problem.activation)
-        else:
-            pulls = residual @ whitening.T
-            derivatives = jacobian(layers, units, slope, problem.activation) @ whitening.T
-        prior = (trial - anchor[index]).square() * precision[index]
+        pulls = whiten(value - wanted[index, None])
+        if whiten.correlated:
+            derivatives = whiten(jacobian(layers, units, slope, problem.activation))
+        else:  # a diagonal matrix can go into the seed, which saves a pass over the Jacobian
+            derivatives = jacobian(layers, units, whiten(slope), problem.activation)
+        prior = (trial - prior_mean[index]).square() * precision[index]
         cost = pulls.square().sum((1, 2)) + prior.sum(1)
         return cost, (pulls @ derivatives.mT)[:, 0], derivatives @ derivatives.mT
 
     block = max(BLOCK_ELEMENTS // (count * targets.shape[1]), 1) if inputs.is_cpu else networks
     live = torch.arange(networks, device=device)
     expansions = [expand(index, parameters[index]) for index in live.split(block)]
-    cost, gradient, curvature = (torch.cat(parts) for parts in zip(*expansions, strict=True))
+    cost, gradient, hessian = (torch.cat(parts) for parts in zip(*expansions, strict=True))
     # Damping is in units of the prior, and starts high enough to keep the first steps short.
-    damping = 0.01 * (curvature.diagonal(dim1=1, dim2=2) / precision).amax(1)
+    damping = 0.01 * (hessian.diagonal(dim1=1, dim2=2) / precision).amax(1)
     steps = torch.zeros_like(live)
     recent = deque([cost.clone()], maxlen=PATIENCE + 1)
 
     with progress_bar(max_steps, "training", "step") as bar:
         for _ in range(max_steps):
             for index in live.split(block):
-                own, stiffness, matrix = parameters[index], precision[index], curvature[index]
-                downhill = -gradient[index] - (own - anchor[index]) * stiffness
-                brake = damping[index, None] * stiffness
-                matrix.diagonal(dim1=1, dim2=2).add_(stiffness + brake)
+                own, own_precision, matrix = parameters[index], precision[index], hessian[index]
+                descent = -gradient[index] - (own - prior_mean[index]) * own_precision
+                damping_term = damping[index, None] * own_precision
+                matrix.diagonal(dim1=1, dim2=2).add_(own_precision + damping_term)
                 factor, _ = torch.linalg.cholesky_ex(matrix)  # a failure is a rejected step
-                move = torch.cholesky_solve(downhill[..., None], factor)[..., 0]
-                trial = own + move
-                new_cost, new_gradient, new_curvature = expand(index, trial)
+                step = torch.cholesky_solve(descent[..., None], factor)[..., 0]
+                trial = own + step
+                new_cost, new_gradient, new_hessian = expand(index, trial)
                 gain = cost[index] - new_cost
-                quality = gain / (move * (downhill + brake * move)).sum(1)
-                good = gain > 0
-                # Nielsen's rule: relax the damping as far as the quadratic model held.
-                damping[index] *= torch.where(good, (1 - (2 * quality - 1) ** 3).clamp(min=0.2), 4)
-                moved = index[good]
-                parameters[moved], cost[moved] = trial[good], new_cost[good]
-                gradient[moved], curvature[moved] = new_gradient[good], new_curvature[good]
+                gain_ratio = gain / (step * (descent + damping_term * step)).sum(1)
+                accepted = gain > 0
+                # Nielsen's rule: the damping falls as the actual gain nears the predicted one.
+                damping[index] *= torch.where(
+                    accepted, (1 - (2 * gain_ratio - 1) ** 3).clamp(min=0.2), 4
+                )
+                moved = index[accepted]
+                parameters[moved], cost[moved] = trial[accepted], new_cost[accepted]
+                gradient[moved], hessian[moved] = new_gradient[accepted], new_hessian[accepted]
             steps[live] += 1
             recent.append(cost.clone())
             if len(recent) > PATIENCE:
@@ -116,6 +116,6 @@ def levenberg_marquardt(
                 break
 
     scale = precision.rsqrt()
-    curvature *= scale[:, :, None] * scale[:, None]
-    results = (result.cpu().numpy() for result in (parameters, cost, steps, curvature))
+    hessian *= scale[:, :, None] * scale[:, None]
+    results = (result.cpu().numpy() for result in (parameters, cost, steps, hessian))
     return Minima(*map(np.asarray, results))

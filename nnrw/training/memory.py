@@ -8,7 +8,7 @@ MAX_BYTES = 2_700_000_000
 """What is left of 4 GB beside Python, torch and the working memory of one chunk of bins."""
 MAX_MODEL_BYTES = 1_800_000_000
 """Of one model's networks, which leaves room in 4 GB for the largest batch of predictions."""
-LIKENESS_AXES = 64
+SIMILARITY_AXES = 64
 """In how many directions the default recipe compares bins, each with its own prior draws."""
 
 
@@ -19,7 +19,7 @@ def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: i
     weights = 4 * (units + variations * ratios.are_plain_runs) * (1 + replicas) * _bins(ratios)
     # A matrix for each prior, and those of the one that is being factorised.
     solver = 8 * (priors + 10) * variations**2
-    draws = 5 * 8 * min(variations, LIKENESS_AXES) * units * replicas
+    draws = 5 * 8 * min(variations, SIMILARITY_AXES) * units * replicas
     largest = max(len(bins.nominal) for bins in ratios.histograms.values())
     smearing = 5 * 8 * largest * (1 + variations) * replicas
     need = _input_bytes(ratios, replicas) + models * weights + solver + draws + smearing + more

@@ -1,12 +1,14 @@
-"""The output weights of the default network, for all bins and replicas at once.
+"""The default network's output weights, by Gaussian-process regression for all bins at once.
 
-The output is linear in these weights, so one Gauss-Newton step from any start is the exact fit.
-Each replica starts from a draw of the prior and is pulled toward it, which makes it a draw of the
-posterior: replicas agree where the training curves decide, and spread where they don't.
+The output is linear in these weights, whose prior is Gaussian, so the posterior is exact. Replicas
+are its samples by pathwise conditioning (Matheron's rule): with features F, prior covariance S,
+a draw w0 of the prior and smeared targets y,
 
-Each bin weighs the priors by their evidence, and finds its own amplitude. Only noise that is
-independent between runs regularises the fit. The rest is a smooth function of the curve, and is
-interpolated like the signal.
+    w = w0 + S F^T (F S F^T + noise)^-1 (y - F w0)
+
+Each bin averages over the priors by their marginal likelihood, and fits their overall amplitude
+(empirical Bayes). The noise term holds only what is independent between runs. The rest is a smooth
+function of the curve, and is interpolated like the signal.
 """
 
 import numpy as np
@@ -15,12 +17,14 @@ from torch import Tensor
 
 from nnrw.base.arrays import Array
 from nnrw.networks.replicas import standard_draws
-from nnrw.training.memory import LIKENESS_AXES
+from nnrw.training.memory import SIMILARITY_AXES
 
 AMPLITUDE_STEPS = 12
-PRIOR_POINTS = 1.0
-"""How many training points the belief is worth that log <w> changes about as much as log q."""
+"""Of MacKay's fixed-point iteration. Without noise, the first is exact."""
+AMPLITUDE_PRIOR_WEIGHT = 1.0
+"""In pseudo-observations. The prior is at 1: log <w> changes about as much as log q."""
 JITTER = 1e-13
+"""Added to a kernel's diagonal, relative to its largest entry, to keep it positive definite."""
 KERNEL_VALUES = 1_000_000
 """Priors times variations times units that are factorised at a time."""
 
@@ -45,7 +49,7 @@ class Readout:
         self.units, self.priors = self._tensor(units), self._tensor(priors)
         count, shape = len(units), self._tensor(noise_shape)
         identity = torch.eye(count, dtype=torch.float64, device=device)
-        # In this basis the prior's covariance is 1 and the noise's is diagonal.
+        # Simultaneous diagonalisation: in this basis the kernel is 1 and the noise is diagonal.
         self.basis = identity.new_empty(len(priors), count, count)
         self.noise = identity.new_zeros(len(priors), count)
         self.prior_cost = -2 * self._tensor(odds).log()
@@ -56,20 +60,19 @@ class Readout:
             kernel = scaled @ scaled.mT
             kernel += JITTER * kernel.amax((1, 2), keepdim=True) * identity
             mean_kernel += kernel.sum(0) / len(priors)
-            root = torch.linalg.cholesky(kernel)
-            self.prior_cost[some] += 2 * root.diagonal(dim1=1, dim2=2).log().sum(1)
-            basis = torch.linalg.solve_triangular(root, identity, upper=False)
+            basis, log_determinant = _whitening(kernel)
+            self.prior_cost[some] += log_determinant
             if self.noisy:
                 noise, rotation = torch.linalg.eigh(basis @ shape @ basis.mT)
                 self.noise[some], basis = noise.clamp(min=0), rotation.mT @ basis
             self.basis[some] = basis
         # A basis for comparing bins, the same whichever prior each prefers.
-        middle = torch.linalg.cholesky(mean_kernel)
-        self.common_basis = torch.linalg.solve_triangular(middle, identity, upper=False)
-        rng, axes = np.random.default_rng([seed, 1]), min(count, LIKENESS_AXES)
+        self.common_basis, _ = _whitening(mean_kernel)
+        rng, axes = np.random.default_rng([seed, 1]), min(count, SIMILARITY_AXES)
         if axes < count:  # a random projection nearly keeps the angles between bins
             self.common_basis = self._tensor(rng.standard_normal((axes, count))) @ self.common_basis
-        self.starts = self._tensor(standard_draws(rng, (axes, units.shape[1]), replicas)).flatten(1)
+        draws = standard_draws(rng, (axes, units.shape[1]), replicas)
+        self.axis_draws = self._tensor(draws).flatten(1)
         self.quantiles = self._tensor((rng.permutation(replicas) + 0.5) / replicas)
 
     def _tensor(self, array: Array) -> Tensor:
@@ -83,45 +86,61 @@ class Readout:
         """
         y, size = self._tensor(targets), self._tensor(noise_size)
         rotated = y @ self.basis.mT  # (priors, bins, K)
-        amplitude, trust, posterior = self._evidence(rotated, size[:, None] * self.noise[:, None])
-        central = self._weights(rotated * trust * posterior[..., None], slice(None)).sum(0)
+        noise = size[:, None] * self.noise[:, None]
+        amplitude, shrinkage, posterior = self._empirical_bayes(rotated, noise)
+        central = self._weights(rotated * shrinkage * posterior[..., None], slice(None)).sum(0)
 
         quantiles = self.quantiles.expand(len(y), -1).contiguous()
         choice = torch.searchsorted(posterior.T.cumsum(1), quantiles).clamp(max=len(posterior) - 1)
-        starts = self._starts(central @ self.units.T)
+        draws = self._prior_draws(central @ self.units.T)
         smeared = y[:, None, :] + self._tensor(smearing).mT
-        weights = torch.empty_like(starts)
+        weights = torch.empty_like(draws)
         for prior in choice.unique().tolist():
             bins, replicas = torch.nonzero(choice == prior, as_tuple=True)
-            start = starts[bins, replicas] * self.priors[prior] * amplitude[prior, bins, None]
-            residual = (smeared[bins, replicas] - start @ self.units.T) @ self.basis[prior].T
-            weights[bins, replicas] = start + self._weights(residual * trust[prior, bins], prior)
+            draw = draws[bins, replicas] * self.priors[prior] * amplitude[prior, bins, None]
+            residual = (smeared[bins, replicas] - draw @ self.units.T) @ self.basis[prior].T
+            update = self._weights(residual * shrinkage[prior, bins], prior)
+            weights[bins, replicas] = draw + update
         weights += central[:, None] - weights.mean(1, keepdim=True)
         return torch.cat([central[:, None], weights], 1).float().permute(2, 1, 0).cpu().numpy()
 
     def _weights(self, modes: Tensor, prior: int | slice) -> Tensor:
-        """Return the likeliest weights (..., units) that give `modes` in a prior's basis."""
+        """Return the weights' posterior mean (..., units), given `modes` in a prior's basis."""
         return modes @ self.basis[prior] @ self.units * self.priors[prior, None] ** 2
 
-    def _evidence(self, rotated: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return per prior and bin: the amplitude, the signal's share of each mode, the weight."""
-        squares = rotated**2
-        power = torch.ones_like(squares[..., :1])
-        for _ in range(AMPLITUDE_STEPS if self.noisy else 1):
-            trust = power / (power + noise)
-            explained = (trust**2 * squares).sum(-1, keepdim=True)
-            power = (PRIOR_POINTS + explained) / (PRIOR_POINTS + trust.sum(-1, keepdim=True))
-        variance = power + noise
-        cost = (squares / variance + variance.log()).sum(-1) + self.prior_cost[:, None]
-        cost += PRIOR_POINTS * (1 / power + power.log())[..., 0]
-        return power[..., 0].sqrt(), power / variance, torch.softmax(-cost / 2, dim=0)
+    def _empirical_bayes(self, rotated: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Maximise the marginal likelihood times the amplitude's prior, for each prior and bin.
 
-    def _starts(self, fitted: Tensor) -> Tensor:
-        """Draw standard normal weights (bins, replicas, units), alike for bins that respond alike.
-
-        What the training curves leave open, such bins get wrong in the same way.
+        Return the amplitude, each mode's shrinkage signal / (signal + noise), and the prior's
+        posterior probability.
         """
-        likeness = fitted @ self.common_basis.T
-        likeness[:, 0] += 1e-12  # a bin that never moved still has a direction
-        likeness /= likeness.norm(dim=1, keepdim=True)
-        return (likeness @ self.starts).unflatten(1, (-1, self.replicas)).mT
+        squares = rotated**2
+        signal = torch.ones_like(squares[..., :1])
+        for _ in range(AMPLITUDE_STEPS if self.noisy else 1):
+            shrinkage = signal / (signal + noise)
+            explained = (shrinkage**2 * squares).sum(-1, keepdim=True)
+            modes = AMPLITUDE_PRIOR_WEIGHT + shrinkage.sum(-1, keepdim=True)
+            signal = (AMPLITUDE_PRIOR_WEIGHT + explained) / modes
+        variance = signal + noise
+        cost = (squares / variance + variance.log()).sum(-1) + self.prior_cost[:, None]
+        cost += AMPLITUDE_PRIOR_WEIGHT * (1 / signal + signal.log())[..., 0]
+        return signal[..., 0].sqrt(), signal / variance, torch.softmax(-cost / 2, dim=0)
+
+    def _prior_draws(self, fitted: Tensor) -> Tensor:
+        """Draw standard normal weights (bins, replicas, units), correlated between bins.
+
+        The correlation is the cosine similarity of their whitened responses: bins that respond
+        alike also miss alike where there are no training curves.
+        """
+        direction = fitted @ self.common_basis.T
+        direction[:, 0] += 1e-12  # a bin that never moved still has a direction
+        direction /= direction.norm(dim=1, keepdim=True)
+        return (direction @ self.axis_draws).unflatten(1, (-1, self.replicas)).mT
+
+
+def _whitening(kernel: Tensor) -> tuple[Tensor, Tensor]:
+    """Return L^-1 and the log determinant of each kernel L L^T."""
+    root = torch.linalg.cholesky(kernel)
+    identity = torch.eye(kernel.shape[-1], dtype=kernel.dtype, device=kernel.device)
+    log_determinant = 2 * root.diagonal(dim1=-2, dim2=-1).log().sum(-1)
+    return torch.linalg.solve_triangular(root, identity, upper=False), log_determinant

@@ -1,4 +1,4 @@
-"""RMSprop with look-back stopping, as the k-factor paper trains, for all replicas at once."""
+"""RMSprop with early stopping by look-back, as in the k-factor paper, for all replicas at once."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,10 @@ from torch import Tensor
 from nnrw.base.arrays import Array, Indices
 from nnrw.base.progress import progress_bar
 from nnrw.networks.perceptrons import Activation
+from nnrw.networks.whitening import PointMatrix
 from nnrw.training.batched import backward, forward, layers_of
 
-LEARNING_RATE = 0.01
+LEARNING_RATE = 0.01  # the paper's
 DECAY, EPSILON = 0.9, 1e-8  # the defaults of Keras, which the paper used
 
 
@@ -23,8 +24,7 @@ class Sample:
     """(networks, points, n_in)."""
     targets: Array
     """(networks, points)."""
-    whitening: Array
-    """Turns residuals into pulls: 1 / error per point, or an inverse Cholesky factor each."""
+    whitening: PointMatrix
 
 
 @torch.inference_mode()
@@ -42,14 +42,10 @@ def rmsprop(
     def tensor(array: Array) -> Tensor:
         return torch.tensor(np.ascontiguousarray(array), dtype=torch.float32, device=device)
 
-    def whiten(residual: Tensor, whitening: Tensor) -> Tensor:
-        return residual * whitening[:, None] if whitening.ndim == 2 else residual @ whitening.mT
-
     train_inputs, train_targets = tensor(training.inputs.swapaxes(1, 2)), tensor(training.targets)
     check_inputs = tensor(validation.inputs.swapaxes(1, 2))
-    check_targets, check_whitening = tensor(validation.targets), tensor(validation.whitening)
-    own = training.whitening
-    twice_precision = tensor(2 * own**2 if own.ndim == 2 else 2 * own.swapaxes(1, 2) @ own)
+    check_targets, check_whitening = tensor(validation.targets), validation.whitening.map(tensor)
+    chi2_gradient = training.whitening.gram().scaled(2).map(tensor)  # 2 C^-1, on the residuals
 
     parameters = tensor(start)
     gradient, mean_square = torch.empty_like(parameters), torch.zeros_like(parameters)
@@ -60,7 +56,7 @@ def rmsprop(
     with progress_bar(epochs, "training", "epoch") as bar:
         for epoch in range(1, epochs + 1):
             units = forward(layers, train_inputs, activation)
-            seed = whiten(units[-1] - train_targets[:, None], twice_precision)
+            seed = chi2_gradient(units[-1] - train_targets[:, None])
             deltas = backward(layers, units, seed, activation)
             for part, delta, below in zip(layer_gradients, deltas, units[:-1], strict=True):
                 part[..., :-1] = delta @ below.mT
@@ -69,7 +65,7 @@ def rmsprop(
             parameters.addcdiv_(gradient, mean_square.sqrt().add_(EPSILON), value=-LEARNING_RATE)
 
             residual = forward(layers, check_inputs, activation)[-1] - check_targets[:, None]
-            chi2 = whiten(residual, check_whitening).square_().sum((1, 2))
+            chi2 = check_whitening(residual).square_().sum((1, 2))
             better = chi2 < least
             torch.where(better[:, None], parameters, best, out=best)
             torch.where(better, chi2, least, out=least)

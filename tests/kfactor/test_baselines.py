@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.interpolate import LSQBivariateSpline
 
-from nnrw.kfactor import KFactorTable, fit_polynomial, fit_spline
+from nnrw.kfactor import KFactorTable, fit_baselines
 
 
 def test_spline_equals_fitpack():
@@ -12,7 +12,9 @@ def test_spline_equals_fitpack():
     knots = np.quantile(points[:, 0], [0.25, 0.5, 0.75])
     fitpack = LSQBivariateSpline(*points.T, table.k, knots, [], 1 / dk)
     between = rng.uniform((1, 0), (20, 5), (30, 2))
-    np.testing.assert_allclose(fit_spline(table).predict(between)[0], fitpack.ev(*between.T))
+    np.testing.assert_allclose(
+        fit_baselines(table)["spline"].predict(between)[0], fitpack.ev(*between.T)
+    )
 
 
 def test_polynomial_equals_the_normal_equations_with_correlated_errors():
@@ -22,6 +24,6 @@ def test_polynomial_equals_the_normal_equations_with_correlated_errors():
     design = np.vander(np.log(x), 3)
     weighted = np.linalg.solve(covariance, design).T
     inverse = np.linalg.inv(weighted @ design)
-    k, dk = fit_polynomial(table, log=["x"]).predict(table.points)
+    k, dk = fit_baselines(table, ["x"])["polynomial in log x"].predict(table.points)
     np.testing.assert_allclose(k, design @ inverse @ weighted @ table.k)
     np.testing.assert_allclose(dk**2, np.diag(design @ inverse @ design.T))

@@ -131,7 +131,7 @@ def test_paper_recipe_fits_the_example(correlated):
 def test_search_prefers_a_network_that_can_bend():
     x = np.linspace(0, 1, 30)
     table = line(np.random.default_rng(1).normal(1 + 0.1 * np.sin(6 * x), 0.01), 0.01)
-    result = kfactor.search(table, [(1, 1, 1), (1, 5, 1)], folds=3, replicas=10)
+    result = kfactor.search(table, [(1, 1, 1), (1, 5, 1)], replicas=10)
     assert result.best == (1, 5, 1)
     assert result.chi2[1, 5, 1] < 3 < result.chi2[1, 1, 1]
 

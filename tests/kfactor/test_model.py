@@ -73,6 +73,8 @@ def test_every_mutated_array_is_refused(parts, tmp_path):
         {"recipe": "other"},
         {"band_factor": 0},
         {"output_scaling": {"centre": 1, "spread": 0, "positive": True}},
+        {"output_scaling": {"centre": -1, "spread": 1, "positive": True}},
+        {"effective_parameters": float("nan")},
     ],
 )
 def test_a_header_that_does_not_fit_is_refused(parts, tmp_path, change):

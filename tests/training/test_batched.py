@@ -4,6 +4,7 @@ import torch
 from scipy.optimize import least_squares
 
 from nnrw.networks.perceptrons import Perceptrons, layer_slices
+from nnrw.networks.whitening import PointMatrix
 from nnrw.training.batched import forward, jacobian, layers_of
 from nnrw.training.levenberg_marquardt import LeastSquares, levenberg_marquardt
 from nnrw.training.rmsprop import Sample, rmsprop
@@ -53,12 +54,16 @@ def test_rmsprop_follows_torch_and_looks_back(correlated):
     for points, slope in ((8, 1), (7, 0)):  # the halves disagree, so training overshoots
         inputs = rng.normal(size=(3, points, 2))
         targets = slope * inputs[..., 0] + rng.normal(0, 0.5, (3, points))
-        halves.append(Sample(inputs, targets, whitening(rng, (3, points), correlated)))
-    kept, epochs = rmsprop(start, SIZES, "tanh", *halves, epochs=20)
+        halves.append((inputs, targets, whitening(rng, (3, points), correlated)))
+    samples = [
+        Sample(inputs, targets, PointMatrix.stack([PointMatrix(m, correlated) for m in matrices]))
+        for inputs, targets, matrices in halves
+    ]
+    kept, epochs = rmsprop(start, SIZES, "tanh", *samples, epochs=20)
     assert epochs.min() < 20
 
     def chi2(parameters, sample, n):
-        inputs, targets, matrix = (torch.tensor(array[n]) for array in vars(sample).values())
+        inputs, targets, matrix = (torch.tensor(array[n]) for array in sample)
         return whiten(matrix, plain_network(parameters, inputs, "tanh") - targets).square().sum()
 
     for n in range(3):
@@ -81,15 +86,17 @@ def test_levenberg_marquardt_ends_where_scipy_finds_little_more(correlated, expo
     inputs = rng.uniform(-1, 1, (30, 2))
     matrix = whitening(rng, (30,), correlated)
     targets = 1 + 0.5 * inputs[:, 0] * inputs[:, 1] + rng.normal(0, 0.1, (3, 30))
-    anchors, widths = rng.normal(0, 0.7, (3, COUNT)), rng.uniform(0.5, 1, (3, COUNT))
-    problem = LeastSquares(SIZES, "softplus", inputs, matrix, 0.4, exponential)
-    minima = levenberg_marquardt(problem, targets, anchors, anchors, widths, max_steps=200)
+    means, widths = rng.normal(0, 0.7, (3, COUNT)), rng.uniform(0.5, 1, (3, COUNT))
+    problem = LeastSquares(
+        SIZES, "softplus", inputs, PointMatrix(matrix, correlated), 0.4, exponential
+    )
+    minima = levenberg_marquardt(problem, targets, means, means, widths, max_steps=200)
     assert minima.steps.max() < 200
 
     def residuals(parameters, n):
         value = 0.4 * Perceptrons.from_parameters(parameters[None], SIZES, "softplus")(inputs)[0]
         pulls = whiten(matrix, (np.exp(value) if exponential else value) - targets[n])
-        return np.concatenate([pulls, (parameters - anchors[n]) / widths[n]])
+        return np.concatenate([pulls, (parameters - means[n]) / widths[n]])
 
     for n, parameters in enumerate(minima.parameters):
         assert minima.cost[n] == pytest.approx(np.sum(residuals(parameters, n) ** 2))
