@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from nnrw.base.strings import abridged
 from nnrw.validation.modes import MODES
 from nnrw.validation.summary import Entry
 from nnrw.validation.verdict import WIDE_BAND
@@ -54,8 +55,7 @@ def _range(found: Entry) -> str:
 def _some(names: Sequence[str]) -> str:
     """A run that is named stands for its weights, which are called RUN/WEIGHT."""
     names = [name for name in names if "/" not in name or name.partition("/")[0] not in names]
-    more = f" and {len(names) - LISTED} more" if len(names) > LISTED else ""
-    return ", ".join(names[:LISTED]) + more
+    return abridged(names, LISTED)
 
 
 def _check(check: Entry, tolerance: float) -> str:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import nnrw
 from nnrw.histograms.yoda_io import file as yoda_file
 from nnrw.histograms.yoda_io import workers
+from nnrw.runs.run_folder import read_runs
 from nnrw.training.trainer import read_ratios
 
 pytestmark = pytest.mark.yoda
@@ -273,3 +274,11 @@ def test_select_as_one_string_and_a_pattern_that_matches_nothing(run):
 def test_a_job_in_hdf5_is_not_skipped(run, refused):
     (run / "more.yoda.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
     refused("more.yoda.h5", "HDF5")
+
+
+def test_folders_and_runs_in_memory_are_selected_alike(original):
+    whole = nnrw.read_run(original)
+    assert len(whole.tallies) > 1
+    for runs in original, str(original), whole, (whole, original):
+        read = read_runs(runs, iter(["N_em$"]))
+        assert [list(run.tallies) for run in read] == [[PATH]] * (1 + isinstance(runs, tuple))

@@ -31,6 +31,8 @@ MAX_PARSED_BINS = 1_000_000
 """At a time, which is one histogram in all its streams. YODA needs ten times the text's size."""
 BANDS_MARK = ("WrittenBy", "nnrw")
 
+_PIECE_BYTES = 1 << 16
+"""gzip allocates a whole piece for each member, of which a file can have thousands."""
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MARKER = re.compile(rb"\n(?:# ?)?(BEGIN|END) (YODA_\S{1,99}) ?([^\r\n]{0,9999})")
 _CONTENT = re.compile(rb"\n[^#\s]")
@@ -89,7 +91,7 @@ class YodaFile:
                 gzip.open(self.path) if self.path.suffix == ".gz" else self.path.open("rb") as file
             ):
                 text.write(b"\n" + file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8))
-                while piece := file.read(1 << 22):
+                while piece := file.read(_PIECE_BYTES):
                     text.write(piece)
                     if text.tell() > MAX_BYTES:
                         raise too_large
