@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="RUN",
-        help="the first is the nominal; plain runs after it are closure truths if it has "
-        "on-the-fly variations, and are trained on if it has none",
+        help="the first is the nominal; if it has on-the-fly variations, a run that has none and "
+        "moves no plain parameter is a closure test; all others are trained on",
     )
     add_output(parser, "DIR", "folder for index.html, summary.json and plots/")
     add_force(parser)
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="RUN",
-        help="a separate run to predict and never train on; may be repeated",
+        help="a closure test: a separate run to predict and never train on; may be repeated",
     )
     parser.add_argument(
         "--omit",

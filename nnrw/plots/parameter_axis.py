@@ -13,7 +13,7 @@ def show_parameter(axis: Axis, parameter: Parameter) -> None:
     assert axis.axes
     axis.set_label_text(parameter_label(parameter))
     low, high = parameter.trained
-    if parameter.logarithmic and high > 2 * low:  # a narrower range could hold no round tick
+    if parameter.logarithmic and high >= 4 * low:  # a narrower range holds too few round ticks
         axis.axes.set(**{f"{'x' if axis is axis.axes.xaxis else 'y'}scale": "log"})
         plain_log_ticks(axis)
     else:
