@@ -57,13 +57,15 @@ class Inputs:
         cutoff_variation: bool = False,
     ) -> Query:
         """Take the arguments of a model's calls."""
-        given = [(ALPHAS.name, alphas), (SCALE.name, scale)]
+        point = {} if alphas is None else {ALPHAS.name: ALPHAS.checked(alphas)}
+        if scale is not None:
+            point[SCALE.name] = SCALE.checked(scale)
         if parameters is not None:
-            given += parameters.items()
+            point = self._point([*point.items(), *parameters.items()])
         curves = None if q_acc is None else np.asarray(q_acc, float)
-        return Query(self.point(given), curves, extrapolate, cutoff_variation)
+        return Query(point, curves, extrapolate, cutoff_variation)
 
-    def point(self, given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    def _point(self, given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         """Return the checked values by their parameters' own names. None is left out."""
         point = {}
         for name, value in named_values(self._known, given).items():
@@ -84,9 +86,9 @@ class Inputs:
         `outputs_each` is the size of the answer to one point.
         """
         batch = self._batch(query, outputs_each)
+        if not self.units:
+            return self.coupling.values(query)
         parts = [kind.values(query) for kind in self.kinds]
-        if len(parts) == 1 and parts[0].shape[:-1] == batch:
-            return parts[0]
         return np.concatenate([np.broadcast_to(x, batch + x.shape[-1:]) for x in parts], axis=-1)
 
     def covers(self, point: Points) -> bool:
