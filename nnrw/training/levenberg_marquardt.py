@@ -97,13 +97,12 @@ def levenberg_marquardt(
                 step = torch.cholesky_solve(descent[..., None], factor)[..., 0]
                 trial = own + step
                 new_cost, new_gradient, new_hessian = expand(index, trial)
-                gain = cost[index] - new_cost
-                gain_ratio = gain / (step * (descent + damping_term * step)).sum(1)
-                accepted = gain > 0
-                # Nielsen's rule: the damping falls as the actual gain nears the predicted one.
-                damping[index] *= torch.where(
-                    accepted, (1 - (2 * gain_ratio - 1) ** 3).clamp(min=0.2), 4
-                )
+                reduction = cost[index] - new_cost
+                gain_ratio = reduction / (step * (descent + damping_term * step)).sum(1)
+                accepted = reduction > 0
+                # Nielsen's rule: the damping falls as the reduction nears the predicted one.
+                relaxed = (1 - (2 * gain_ratio - 1) ** 3).clamp(min=0.2)
+                damping[index] *= torch.where(accepted, relaxed, 4)
                 moved = index[accepted]
                 parameters[moved], cost[moved] = trial[accepted], new_cost[accepted]
                 gradient[moved], hessian[moved] = new_gradient[accepted], new_hessian[accepted]
