@@ -42,9 +42,9 @@ def mutations(name, array):
         yield from (with_first(array, 7), with_first(array, array.flat[0] + 2))
 
 
-@pytest.mark.parametrize("recipe", ["default", "paper"])
-def test_every_array_is_checked(recipe):
-    header, arrays = contents(recipe)
+@pytest.mark.parametrize(("recipe", "folder"), [("default", "format2"), ("paper", "format1")])
+def test_every_array_is_checked(recipe, folder):
+    header, arrays = contents(recipe, STORED.with_name(folder))
     Model.from_stored(header, arrays)
     for name, array in arrays.items():
         with pytest.raises(ValueError, match=r"^it"):
