@@ -74,7 +74,7 @@ def _lines(dimensions: int) -> Array:
         return np.linspace(0, 1, LINES[0])[:, None] if dimensions else np.empty((1, 0))
     from scipy.stats import qmc  # slow to import
 
-    return qmc.Sobol(dimensions, seed=0).random(LINES[min(dimensions, len(LINES)) - 1])
+    return qmc.Sobol(dimensions, scramble=False).random(LINES[min(dimensions, len(LINES)) - 1])
 
 
 def _lowest(chi2: Array, steps: Array) -> Array:

@@ -18,11 +18,13 @@ from nnrw.inputs.joined import Inputs
 from nnrw.networks.replicas import smear, standard_draws
 
 DENSITY_ITERATIONS = 20
-MAX_SPREAD = 30
-EMISSIONS = 10
+"""The diagonal is rescaled to the data afterwards, so rho need not converge."""
+MAX_LOG_MOMENT = 30
+"""Of log(<w²> / <w>²). It exceeds the logarithm of any sample's size."""
+MANY_EMISSIONS = 10
 """A generous guess at the integral of rho."""
 MIN_EFFECTIVE_ENTRIES = 10
-"""With fewer, (sum w)² / sum w², the way that weights cancel in a bin hides their spread."""
+"""Minimum effective sample size, (sum w)² / sum w². Below it, cancellations hide the spread."""
 MAX_LANDMARKS = 48
 """The noise of further variations is interpolated between so many (Nyström's method)."""
 CHUNK_VALUES = 1_000_000
@@ -45,7 +47,7 @@ def weight_spread(sumw: Array, sumw2: Array, entries: Array, couplings: Coupling
         known = filled & (relative_variance[:, 0] < 1 / MIN_EFFECTIVE_ENTRIES)
         if known.any():
             spread[~exact & ~known] = np.median(spread[known], axis=0)
-    return np.clip(spread, 0, MAX_SPREAD)
+    return np.clip(spread, 0, MAX_LOG_MOMENT)
 
 
 def weight_draws(
@@ -101,7 +103,7 @@ def _factor(spread: Array, landmarks: Indices, couplings: Couplings) -> Array:
 
 
 def _fit_density(spread: Array, squares: Array, prior: Array) -> Array:
-    """Solve spread = density @ squares.T for density >= 0, by multiplicative updates."""
+    """Solve spread = density @ squares.T for density >= 0, by Richardson-Lucy iterations."""
     # Each variation counts alike, however small it is.
     size = np.maximum(squares @ prior, 1e-300)
     squares, spread = squares / size[:, None], spread / size
@@ -121,7 +123,7 @@ def _without_weight_correlation(spread: Array, couplings: Couplings) -> Array:
     """
     excess, prior = _excess(couplings)
     shapes = np.stack([prior, 0.3 * prior * (2 * np.cumsum(prior) - prior - 1)], axis=1)
-    odd, even = excess @ shapes, excess**2 @ shapes * EMISSIONS
+    odd, even = excess @ shapes, excess**2 @ shapes * MANY_EMISSIONS
     size = np.maximum(excess**2 @ prior, 1e-100)
     basis = np.hstack([odd, even])
     weighted = basis / ((0.3 * size) ** 2 + 1e-14)[:, None]
