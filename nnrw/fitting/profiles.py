@@ -8,7 +8,7 @@ from nnrw.fitting.result import Fit
 WINDOW = 3.5
 """In errors to either side of the estimate."""
 GRID = 81
-GAUSS_NEWTON_STEPS = 3
+GAUSS_NEWTON_STEPS = 6
 BLOCK_VALUES = 5_000_000
 """Points times bins that are predicted at a time, which bounds the memory."""
 
@@ -38,21 +38,25 @@ def surface(fit: Fit, first: int, second: int | None) -> tuple[Array, Array, Arr
     others = [number for number in range(len(free)) if number not in (first, second)]
     flat = points.reshape(-1, points.shape[-1])
     blocks = np.array_split(flat, 1 + len(flat) * len(fit.function.bands.bins) // BLOCK_VALUES)
-    chi2 = np.concatenate([_profiled(fit, block.copy(), others) for block in blocks])
+    chi2 = np.concatenate([_profiled(fit, block, others) for block in blocks])
     rise = chi2.reshape(points.shape[:-1]) - fit.chi2
     x, y = (points[..., box.free[first if k is None else k]] for k in (first, second))
     return x, y, rise - rise.min(initial=0)  # a cusp may lie just below the estimate
 
 
 def _profiled(fit: Fit, points: Array, others: list[int]) -> Array:
-    """Minimise over the others, by Gauss-Newton steps with the slopes of the estimate."""
+    """Minimise over the others: damped Gauss-Newton steps, with the slopes of the estimate."""
     chi2, box = fit.function, fit.box
     central = chi2.problem.central(points)
-    least = chi2.of(central)
+    least, cube, damping = chi2.of(central), box.to_cube(points), np.ones((len(points), 1))
+    slopes = fit.slopes / box.cube_slopes(chi2.point[box.free])
     for _ in range(GAUSS_NEWTON_STEPS if others else 0):
-        steps = np.nan_to_num(chi2.residuals(central)) @ chi2.gain(fit.slopes[:, others])
-        points[:, box.free[others]] += steps
-        points = points.clip(box.low, box.high)
-        central = chi2.problem.central(points)
-        least = np.minimum(least, chi2.of(central))
+        trial = cube.copy()
+        trial[:, others] += (
+            damping * np.nan_to_num(chi2.residuals(central)) @ chi2.gain(slopes[:, others])
+        )
+        there = chi2.problem.central(box.from_cube(trial := trial.clip(0, 1)))
+        lower = (height := chi2.of(there)) < least
+        cube[lower], central[lower], least[lower] = trial[lower], there[lower], height[lower]
+        damping[~lower] /= 2
     return least

@@ -18,6 +18,7 @@ from nnrw.plots.fit_labels import headline, state_conditions
 from nnrw.plots.labels import parameter_label
 from nnrw.plots.style import BLUE, GREY, RED, panels, plain_log_ticks, save, talk_style
 
+HIGHEST_RISE = 10
 CONTOUR_LEVELS = 2.30, 6.18  # 68.3% and 95.4% in two parameters
 
 
@@ -59,7 +60,8 @@ def profile(fit: Fit, number: int = 0) -> Figure:
     ties = np.abs(list(fit.correlations[parameter.name].values()))
     ties[number] = -1
     values, _, rise = surface(fit, number, int(ties.argmax()) if len(ties) > 1 else None)
-    line = np.linspace(values.min(), values.max(), 161)
+    shown = values[rise <= max(HIGHEST_RISE + 2, rise.min())]
+    line = np.linspace(shown.min(), shown.max(), 161)
     rows = [
         np.interp(line, *row, left=np.inf, right=np.inf) for row in zip(values, rise, strict=True)
     ]
@@ -68,7 +70,7 @@ def profile(fit: Fit, number: int = 0) -> Figure:
     estimate = fit.parameters[parameter.name]
     axes.errorbar(estimate.value, 1, xerr=estimate.error, fmt="o", color=RED, label="result")
     axes.axhline(1, color=GREY, linewidth=0.8, linestyle=":")
-    axes.set(ylabel=r"$\Delta\chi^2$", ylim=(0, 10))
+    axes.set(ylabel=r"$\Delta\chi^2$", ylim=(0, HIGHEST_RISE))
     _mark_training(axes, fit, parameter)
     axes.legend(loc="upper center")
     state_conditions(figure, fit)

@@ -21,8 +21,8 @@ DENSITY_ITERATIONS = 20
 """The diagonal is rescaled to the data afterwards, so rho need not converge."""
 MAX_LOG_MOMENT = 30
 """Of log(<w²> / <w>²). It exceeds the logarithm of any sample's size."""
-MANY_EMISSIONS = 10
-"""A generous guess at the integral of rho."""
+USUAL_EMISSIONS, MANY_EMISSIONS = 5, 10
+"""The integral of rho at LEP and in the toy, and a generous guess at it."""
 MIN_EFFECTIVE_ENTRIES = 10
 """Minimum effective sample size, (sum w)² / sum w². Below it, cancellations hide the spread."""
 MAX_LANDMARKS = 48
@@ -64,6 +64,13 @@ def weight_draws(
             own = smear(np.zeros(1), _factor(spread[rows], landmarks, couplings), replicas, rng)
             draws[rows, 1:] = (draws[rows, :1] + own) * np.exp(-spread[rows, :, None] / 2)
     return draws
+
+
+def typical_weight_covariance(couplings: Couplings) -> Array:
+    """Return the covariance of one event's w_k / <w_k>, for a usual number of emissions."""
+    excess, prior = _excess(couplings)
+    overlap = USUAL_EMISSIONS * excess * prior @ excess.T
+    return np.expm1(overlap * min(1, MAX_LOG_MOMENT / overlap.max(initial=1)))
 
 
 @lru_cache(maxsize=4)

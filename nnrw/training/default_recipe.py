@@ -9,6 +9,7 @@ from nnrw.base.progress import progress_bar
 from nnrw.networks.networks import DefaultNetworks
 from nnrw.networks.priors import design_layer
 from nnrw.ratios.ratios import Ratios, Smearing
+from nnrw.ratios.weight_variance import typical_weight_covariance
 from nnrw.training.options import TrainingOptions
 from nnrw.training.readout import Readout
 
@@ -43,11 +44,26 @@ def default_networks(ratios: Ratios, trained: Mask, options: TrainingOptions) ->
 
 
 def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
-    """Return a typical bin's covariance from the runs' own noise, with a mean diagonal of 1."""
+    """Return a typical bin's covariance from independent noise, over its nominals' mean variance."""
     known = run_variance[run_variance.all(axis=1)]
     typical = np.median(known / known[:, :1], axis=0) if len(known) else np.ones(len(ratios.runs))
     shape = ratios.membership * typical @ ratios.membership.T
-    return shape / shape.diagonal().mean() if shape.any() else shape
+    size = shape.diagonal().mean()
+    weighted = {source.run for source in ratios.sources.values() if source.stream}
+    # One run's weights fluctuate as a smooth function of the point. Those of several disagree.
+    for run in weighted if len(weighted) > 1 else ():
+        rows, streams = zip(
+            *(
+                (row, source.stream)
+                for row, source in enumerate(ratios.sources.values())
+                if source.run == run and source.stream
+            ),
+            strict=True,
+        )
+        covariance = typical_weight_covariance(ratios.runs[run].couplings)
+        own = np.subtract(streams, 1)
+        shape[np.ix_(rows, rows)] += typical[run] * covariance[np.ix_(own, own)]
+    return shape / size if size else shape
 
 
 def _chunks(
