@@ -23,7 +23,7 @@ def table():
 
 
 def fits(table):
-    return kfactor.train(table, replicas=50), kfactor.fit_polynomial(table, degree=2)
+    return kfactor.train(table, replicas=50), kfactor.fit_baselines(table)["polynomial"]
 
 
 def test_the_network_describes_it_and_a_quadratic_does_not(table):

@@ -68,6 +68,7 @@ def test_table_1_predicts_the_single_parameter_controls(thrust_runs, model):
         for ratio in (check.predicted[rows, bins], 1)
     )
     assert miss < 0.1 < 1 < nominals
+    assert np.sqrt(np.mean((check.predicted[rows, bins] / truth - 1) ** 2)) < 5e-4
 
 
 def test_bands_at_training_variations_are_rivets_own_histograms(thrust_runs, cli, tmp_path):
