@@ -60,7 +60,7 @@ def profile(fit: Fit, number: int = 0) -> Figure:
     ties = np.abs(list(fit.correlations[parameter.name].values()))
     ties[number] = -1
     values, _, rise = surface(fit, number, int(ties.argmax()) if len(ties) > 1 else None)
-    shown = values[rise <= max(HIGHEST_RISE + 2, rise.min())]
+    shown = values[rise <= max(HIGHEST_RISE + 2, float(rise.min()))]
     line = np.linspace(shown.min(), shown.max(), 161)
     rows = [
         np.interp(line, *row, left=np.inf, right=np.inf) for row in zip(values, rise, strict=True)

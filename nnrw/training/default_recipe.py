@@ -44,7 +44,7 @@ def default_networks(ratios: Ratios, trained: Mask, options: TrainingOptions) ->
 
 
 def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
-    """Return a typical bin's covariance from independent noise, over its nominals' mean variance."""
+    """Return a typical bin's independent noise, as a covariance over `noise_size`."""
     known = run_variance[run_variance.all(axis=1)]
     typical = np.median(known / known[:, :1], axis=0) if len(known) else np.ones(len(ratios.runs))
     shape = ratios.membership * typical @ ratios.membership.T
