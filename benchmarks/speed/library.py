@@ -55,6 +55,7 @@ def training(thrust, _):
     networks = 20 * sum(len(bins.nominal) for bins in ratios.histograms.values())
     ours = call(lambda: train_on(ratios))
     q_acc, targets = paper_recipe_speed.example_problem(1)
+    paper_recipe_speed.serial_loop(q_acc, targets[0], 1)  # the first optimiser imports for seconds
     step = call(lambda: paper_recipe_speed.serial_loop(q_acc, targets[0], 2000), per=2000).seconds
     work = f"`train`: {networks} networks"
     yield row(work, ours, "100,000 serial Adam steps of one network", Cost(step * 1e5))
