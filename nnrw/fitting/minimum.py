@@ -40,7 +40,7 @@ class Minimum:
         """
         minuit, box = self.minuit, self.box
         ends = np.full((2, len(box.free)), np.nan)
-        for column, name in enumerate(minuit.parameters if minuit.valid else ()):
+        for column, name in enumerate(minuit.parameters):
             if minuit.valid:  # Minos may find a lower point, and leave it unsettled
                 found = minuit.minos(name).merrors[name]
                 valid = [

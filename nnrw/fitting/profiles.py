@@ -48,13 +48,14 @@ def _profiled(fit: Fit, points: Array, others: list[int]) -> Array:
     """Minimise over the others: damped Gauss-Newton steps, with the slopes of the estimate."""
     chi2, box = fit.function, fit.box
     central = chi2.problem.central(points)
-    least, cube, damping = chi2.of(central), box.to_cube(points), np.ones((len(points), 1))
-    slopes = fit.slopes / box.cube_slopes(chi2.point[box.free])
-    for _ in range(GAUSS_NEWTON_STEPS if others else 0):
+    least = chi2.of(central)
+    if not others:
+        return least
+    cube, damping = box.to_cube(points), np.ones((len(points), 1))
+    gain = chi2.gain((fit.slopes / box.cube_slopes(chi2.point[box.free]))[:, others])
+    for _ in range(GAUSS_NEWTON_STEPS):
         trial = cube.copy()
-        trial[:, others] += (
-            damping * np.nan_to_num(chi2.residuals(central)) @ chi2.gain(slopes[:, others])
-        )
+        trial[:, others] += damping * np.nan_to_num(chi2.residuals(central)) @ gain
         there = chi2.problem.central(box.from_cube(trial := trial.clip(0, 1)))
         lower = (height := chi2.of(there)) < least
         cube[lower], central[lower], least[lower] = trial[lower], there[lower], height[lower]

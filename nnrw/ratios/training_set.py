@@ -59,14 +59,14 @@ def combine_runs(runs: Sequence[Run]) -> tuple[Couplings, dict[str, Source]]:
     shower = nominal.shower
     if len(runs) > 1:
         of_runs = (variations[name] for name, source in sources.items() if not source.stream)
-        shower = shower.unlimited if any(map(_moves_coupling, of_runs)) else _as_reweighted(runs)
+        shower = shower.unlimited if any(map(moves_coupling, of_runs)) else _as_reweighted(runs)
     combined = dataclasses.replace(
         nominal, shower=shower, variations=variations, setup=setups.setup
     )
     return combined, sources
 
 
-def _moves_coupling(variation: Variation) -> bool:
+def moves_coupling(variation: Variation) -> bool:
     return bool(np.abs(variation.q_acc - 1).max() >= SAME_CURVE)
 
 
@@ -85,7 +85,7 @@ def _plain_key(variation: Variation) -> frozenset[tuple[str, float]]:
 
 
 def _check_is_new(run: Run, earlier: Sequence[Run], own: Variation) -> None:
-    if not own.plain and not _moves_coupling(own):
+    if not own.plain and not moves_coupling(own):
         raise NnrwError(
             f"{run.name}: has the same coupling as the nominal, {earlier[0].name}, and moves no "
             "other parameter; to add its events, put the YODA files in one folder"

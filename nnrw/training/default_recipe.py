@@ -49,19 +49,12 @@ def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
     typical = np.median(known / known[:, :1], axis=0) if len(known) else np.ones(len(ratios.runs))
     shape = ratios.membership * typical @ ratios.membership.T
     size = shape.diagonal().mean()
-    weighted = {source.run for source in ratios.sources.values() if source.stream}
+    runs, streams = np.transpose(list(ratios.sources.values()))
+    weighted = np.unique(runs[streams > 0])
     # One run's weights fluctuate as a smooth function of the point. Those of several disagree.
     for run in weighted if len(weighted) > 1 else ():
-        rows, streams = zip(
-            *(
-                (row, source.stream)
-                for row, source in enumerate(ratios.sources.values())
-                if source.run == run and source.stream
-            ),
-            strict=True,
-        )
-        covariance = typical_weight_covariance(ratios.runs[run].couplings)
-        own = np.subtract(streams, 1)
+        rows = np.flatnonzero((runs == run) & (streams > 0))
+        covariance, own = typical_weight_covariance(ratios.runs[run].couplings), streams[rows] - 1
         shape[np.ix_(rows, rows)] += typical[run] * covariance[np.ix_(own, own)]
     return shape / size if size else shape
 

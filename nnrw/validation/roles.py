@@ -3,11 +3,9 @@
 import difflib
 from collections.abc import Sequence
 
-import numpy as np
-
 from nnrw.base.errors import NnrwError
 from nnrw.ratios.ratios import Ratios
-from nnrw.ratios.training_set import SAME_CURVE
+from nnrw.ratios.training_set import moves_coupling
 from nnrw.runs.run import Run
 from nnrw.validation.cross_validation import without
 from nnrw.validation.folds import Folds
@@ -56,8 +54,8 @@ class Roles:
                     f"{run.name}: {role} has {couplings.parameters[key].stated(value)}, and no "
                     "run that is trained on varies that parameter; add one that does"
                 )
-        first, moves_coupling = runs[0], np.abs(variation.q_acc - 1).max() >= SAME_CURVE
-        if name in self.closure and moves_coupling and first.couplings.is_cut_off:
+        first = runs[0]
+        if name in self.closure and moves_coupling(variation) and first.couplings.is_cut_off:
             raise NnrwError(
                 f"{first.name}: reweighted only emissions above "
                 f"{first.couplings.shower.reweight_cutoff:g} GeV², so it can't predict a separate "
