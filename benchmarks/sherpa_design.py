@@ -17,54 +17,49 @@ from scipy.stats import qmc
 from nnrw.cli.options import whole_number
 from nnrw.sherpa import Setup, generate
 from nnrw.sherpa.cards import read_card
-from nnrw.sherpa.design import DESIGN, Curve, Design
+from nnrw.sherpa.design import DESIGN
 from nnrw.sherpa.installation import find_installation
 from nnrw.training.trainer import read_ratios, train_on
 
 THRUST = "/NNRW_THRUST/thrust"
-AXES, PHYSICAL = 14, 64  # the pool starts with single variations and ends with bumps
 MIN_ENTRIES = 300
-COST_PER_VARIATION = 0.03  # of an event without variations; see benchmarks.sherpa_speed
+COST_PER_VARIATION = 0.01  # of an event without variations; see benchmarks.sherpa_speed
+ENDS = ["shift:-0.012", "shift:0.012", "scale:0.25", "scale:4", "stretch:0.25", "stretch:4"]
 
 
 def pool():
-    """Return the candidates: parameter points, other runnings, and bumps on the nominal."""
-    axes = [(shift, 1.0) for shift in (-0.012, -0.008, -0.004, 0.004, 0.008, 0.012)]
-    axes += [(0.0, scale) for scale in (0.45, 0.55, 0.7, 0.85, 1.2, 1.5, 1.85, 2.2)]
-    both = [
-        (round(0.024 * u - 0.012, 4), round(0.45 * (2.2 / 0.45) ** v, 2))
-        for u, v in qmc.Halton(2, seed=1).random(26).tolist()
-    ]
+    """Return the candidates by kind. `stretch` is a scale factor without compensation."""
+    shifts = [f"shift:{shift}" for shift in (-0.012, -0.008, -0.004, 0.004, 0.008, 0.012)]
+    scales = [f"scale:{s}" for s in (0.25, 0.3, 0.37, 0.5, 0.7, 0.85, 1.2, 1.5, 2, 2.8, 4)]
+
+    def plane(key, count, seed):
+        points = qmc.Halton(2, seed=seed).random(count).tolist()
+        points += [(0, 0), (0, 1), (1, 0), (1, 1)]
+        return [f"shift:{0.024 * u - 0.012:.2g},{key}:{0.25 * 16**v:.2g}" for u, v in points]
+
     runnings = [
-        Curve(round(0.024 * u - 0.012 + 0.006 * (w < 1 / 3), 4), int(3 * w) - 1, round(2.6**v, 2))
-        for u, v, w in qmc.Halton(3, seed=2).random(24).tolist()
+        f"shift:{0.024 * u - 0.012 + 0.006 * (w < 0.5):.2g},loops:{1 - 2 * (w < 0.5)},"
+        f"stretch:{2.6**v:.2g}"
+        for u, v, w in qmc.Halton(3, seed=2).random(14).tolist()
     ]
-    bumps = [
-        Curve(bump=(height, centre, width))
-        for centre, width in (
-            (0.4, 0.4),
-            (0.9, 0.5),
-            (2, 0.6),
-            (6, 0.8),
-            (25, 1),
-            (150, 1.2),
-            (2000, 1.5),
-        )
-        for height in (-0.25, 0.2)
-    ]
-    return Design((*axes, *both), (*runnings, *bumps))
-
-
-class PoolSetup(Setup):
-    design = pool()
+    bumps = [(0.4, 0.4), (0.9, 0.5), (2, 0.6), (6, 0.8), (25, 1), (150, 1.2), (2000, 1.5)]
+    return {
+        "single variations": shifts + scales,
+        "both": plane("scale", 30, 1),
+        "uncompensated": [f"stretch:{s}" for s in (0.25, 0.35, 0.5, 0.7, 1.4, 2, 4)]
+        + plane("stretch", 10, 3),
+        "runnings": runnings,
+        "bumps": [f"bump:{h},at:{at},width:{width}" for at, width in bumps for h in (-0.25, 0.2)],
+    }
 
 
 def pool_ratios(folder, events):
     card = read_card("thrust", find_installation().major)
     card.remove_variations()
+    card.add_variations([entry for kind in pool().values() for entry in kind])
     folder.mkdir(exist_ok=True)
     (folder / card.file_name).write_text(card.text(), encoding="utf-8")
-    generate(PoolSetup(folder / card.file_name), folder, events)
+    generate(Setup(folder / card.file_name, variations="card"), folder, events)
     return read_ratios(folder)
 
 

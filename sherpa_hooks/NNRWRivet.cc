@@ -14,9 +14,6 @@ long accepted_events() { return ATOOLS::rpa->gen.NumberOfGeneratedEvents(); }
 class RivetBridge : public SHERPA::Userhook_Base {
  public:
   explicit RivetBridge(SHERPA::Sherpa& sherpa) : Userhook_Base("NNRWRivet"), m_sherpa(sherpa) {
-    std::vector<std::string> names = variation_names(sherpa);
-    names.insert(names.begin(), "Weight");
-    m_run->set_weight_names(names);
     std::istringstream requested(setting("NNRW_ANALYSES", "NNRW_THRUST"));
     for (std::string name; requested >> name;) {
       const size_t before = m_rivet.analysisNames().size();
@@ -25,6 +22,7 @@ class RivetBridge : public SHERPA::Userhook_Base {
         refuse("Rivet has no analysis " + name + ", or not with those options");
     }
     if (only_checking()) {
+      m_run->set_weight_names({"Weight"});
       m_event = std::make_unique<HepMC3::GenEvent>(m_run);
       add_beams(*m_event);
       start();
@@ -32,11 +30,12 @@ class RivetBridge : public SHERPA::Userhook_Base {
     }
   }
 
-  NNRW_RUN(blobs) {
+  NNRW_ON_EVENT(Run, blobs) {
     analyse_if_accepted();
+    if (m_run->weight_names().empty()) m_run->set_weight_names(weight_names());
     m_event = std::make_unique<HepMC3::GenEvent>(m_run);
     m_event->set_event_number(accepted_events());
-    read_weights(*blobs->FindFirst(ATOOLS::btp::Signal_Process), true, m_event->weights());
+    m_event->weights() = weights(*blobs->FindFirst(ATOOLS::btp::Signal_Process));
     m_record.fill(*blobs, *m_event);
     report_progress();
     return ATOOLS::Return_Value::Nothing;
@@ -53,6 +52,22 @@ class RivetBridge : public SHERPA::Userhook_Base {
   }
 
  private:
+  // Only once events flow has NNRWCouplings surely listed its own.
+  std::vector<std::string> weight_names() const {
+    std::vector<std::string> names = card_variation_names(m_sherpa);
+    names.insert(names.begin(), "Weight");
+    std::istringstream listed(ATOOLS::rpa->gen.m_variables[LISTED_WEIGHTS]);
+    for (std::string name; listed >> name;) names.push_back(name);
+    return names;
+  }
+
+  std::vector<double> weights(ATOOLS::Blob& signal) const {
+    std::vector<double> all = card_weights(signal, card_variations(m_sherpa).size());
+    if (ATOOLS::Blob_Data_Base* listed = signal[LISTED_WEIGHTS])
+      for (double factor : listed->Get<std::vector<double>>()) all.push_back(all[0] * factor);
+    return all;
+  }
+
   // Sherpa may still reject an event after the hooks have seen it, so each waits for the next.
   void analyse_if_accepted() {
     if (!m_event || m_event->event_number() == accepted_events()) return;

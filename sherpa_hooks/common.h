@@ -1,9 +1,10 @@
-// What both hooks need: settings, refusals, whole files, and the variations with their names.
+// What both hooks need: settings, refusals, whole files, and the card's variations.
 #pragma once
 
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <sstream>
 
 #include "PDF/Main/PDF_Base.H"
@@ -43,35 +44,42 @@ inline std::string text(double value) {
   return stream.str();
 }
 
-inline const std::vector<Variation*>& variations(SHERPA::Sherpa& sherpa) {
+// How NNRWCouplings hands NNRWRivet the weights that Sherpa has no variations for: their names
+// as a run variable, and their factors on the nominal in the signal process's blob.
+constexpr const char* LISTED_WEIGHTS = "NNRWListedWeights";
+
+inline const std::vector<CardVariation*>& card_variations(SHERPA::Sherpa& sherpa) {
   return *sherpa.GetInitHandler()->GetVariations()->GetParametersVector();
 }
 
-// Whether the variation's alphaS is the nominal running from another alphaS(mZ). Sherpa 2.2 can
-// only be given those as tables, so the numbers have to tell.
-inline bool is_parametric(const Variation& variation) {
-  MODEL::One_Running_AlphaS& varied = running(variation);
+// Whether this alphaS is the nominal running from another alphaS(mZ). A Sherpa 2.2 card can give
+// those only as tables, so the numbers have to tell.
+inline bool is_parametric(MODEL::One_Running_AlphaS& varied) {
   if (!varied.PDF() || &varied == MODEL::as->GetAs()) return true;
-  auto own = own_running(varied.AsMZ(), MODEL::as->GetAs()->m_m2_MZ, MODEL::as->Order());
+  const std::unique_ptr<AlphaS> own(new_alphas(varied.AsMZ(), MODEL::as->Order()));
   constexpr int POINTS = 50;
   double distance = 0;
   for (int i = 0; i < POINTS; ++i) {
     const double t = 0.4 * std::pow(1.25, i);
-    distance += std::abs(varied.BoundedAlphaS(t) / own.BoundedAlphaS(t) - 1) / POINTS;
+    distance += std::abs(varied.BoundedAlphaS(t) / own->BoundedAlphaS(t) - 1) / POINTS;
   }
   return distance < 1e-3;
 }
 
+inline std::string point_name(double alphas_mz, double scale) {
+  return "ASMZ=" + text(alphas_mz) + "__MUR2=" + text(scale);
+}
+
 // Sherpa's own names leave out alphaS when the beams have no PDF, and then collide.
-inline std::vector<std::string> variation_names(SHERPA::Sherpa& sherpa) {
+inline std::vector<std::string> card_variation_names(SHERPA::Sherpa& sherpa) {
   std::vector<std::string> names;
   std::map<std::string, int> seen;
-  for (const Variation* variation : variations(sherpa)) {
-    MODEL::One_Running_AlphaS& varied = running(*variation);
-    std::string name = is_parametric(*variation)
-                           ? "ASMZ=" + text(varied.AsMZ())
-                           : "CURVE=" + varied.PDF()->Set() + "." + text(varied.PDF()->Member());
-    name += "__MUR2=" + text(variation->m_muR2fac);
+  for (const CardVariation* variation : card_variations(sherpa)) {
+    MODEL::One_Running_AlphaS& varied = running(*variation->p_alphas);
+    std::string name = is_parametric(varied)
+                           ? point_name(varied.AsMZ(), variation->m_muR2fac)
+                           : "CURVE=" + varied.PDF()->Set() + "." + text(varied.PDF()->Member()) +
+                                 "__MUR2=" + text(variation->m_muR2fac);
     if (variation->m_muF2fac != 1) name += "__MUF2=" + text(variation->m_muF2fac);
     const int copy = ++seen[name];
     names.push_back(copy > 1 ? name + "__COPY=" + text(copy) : name);

@@ -23,11 +23,13 @@
 #include "ATOOLS/Phys/Weights.H"
 
 #define NNRW_SHERPA3
-#define NNRW_RUN(blobs) ATOOLS::Return_Value::code Run(ATOOLS::Blob_List* blobs) override
+#define NNRW_ON_EVENT(method, blobs) \
+  ATOOLS::Return_Value::code method(ATOOLS::Blob_List* blobs) override
 
 namespace nnrw {
 
-using Variation = ATOOLS::QCD_Variation_Params;
+using CardVariation = ATOOLS::QCD_Variation_Params;
+using AlphaS = MODEL::Running_AlphaS;
 
 constexpr const char* RUNNING = "css";
 constexpr const char* SHOWER_PREFIX = "SHOWER: ";
@@ -38,10 +40,18 @@ constexpr const char* HOW_TO_FREEZE = "keep the scale factor nearer 1 or raise S
 inline double shower_setting(const std::string& key) {
   return ATOOLS::Settings::GetMainSettings()["SHOWER"][key].Get<double>();
 }
-inline double shower_scale(const Variation& v) { return v.m_showermuR2enabled ? v.m_muR2fac : 1; }
-inline MODEL::One_Running_AlphaS& running(const Variation& v) { return *v.p_alphas->GetAs(); }
-inline MODEL::One_Running_AlphaS own_running(double alphas_mz, double mz2, int order) {
-  return {nullptr, alphas_mz, mz2, order};
+inline std::vector<std::string> card_list(const std::string& key) {
+  using List = std::vector<std::string>;
+  return ATOOLS::Settings::GetMainSettings()[key].SetDefault(List{}).GetVector<std::string>();
+}
+inline double shower_scale(const CardVariation& v) {
+  return v.m_showermuR2enabled ? v.m_muR2fac : 1;
+}
+inline MODEL::One_Running_AlphaS& running(AlphaS& alphas) { return *alphas.GetAs(); }
+inline AlphaS& nominal_alphas() { return *MODEL::as; }
+inline AlphaS* new_alphas(double alphas_mz, int order) {
+  const int thresholds = ATOOLS::Settings::GetMainSettings()["THRESHOLD_ALPHAS"].Get<int>();
+  return new AlphaS(alphas_mz, MODEL::as->GetAs()->m_m2_MZ, order, thresholds);
 }
 inline bool hadronises(SHERPA::Sherpa&) {
   return ATOOLS::Settings::GetMainSettings()["FRAGMENTATION"].Get<std::string>() != "None";
@@ -54,30 +64,40 @@ inline std::pair<double, double> cross_section(SHERPA::Sherpa& sherpa) {
   return {xs.value, xs.error};
 }
 
-// Fill in the nominal weight and then each variation's, with or without the shower's factor.
-inline void read_weights(ATOOLS::Blob& signal, bool with_shower, std::vector<double>& weights) {
-  using namespace ATOOLS;
-  const Weights_Map& map = signal["WeightsMap"]->Get<Weights_Map>();
-  weights[0] = map.Nominal();
-  if (weights.size() == 1) return;
-  const Weights& varied = map.at(with_shower ? "All" : "Main");
-  const double unit = weights[0] / varied.Nominal();
-  for (size_t k = 1; k < weights.size(); ++k) weights[k] = unit * varied[k];
+// Returns the nominal weight, and then those of the card's `count` variations.
+inline std::vector<double> card_weights(ATOOLS::Blob& signal, size_t count) {
+  const auto& map = signal["WeightsMap"]->Get<ATOOLS::Weights_Map>();
+  std::vector<double> weights(1 + count, map.Nominal());
+  if (!count) return weights;
+  const ATOOLS::Weights& varied = map.at("All");
+  for (size_t k = 1; k <= count; ++k) weights[k] *= varied[k] / varied.Nominal();
+  return weights;
+}
+
+// Multiplies the shower's part of the card's variations, as Sherpa's own outputs will see it.
+inline void multiply_card_weights(ATOOLS::Blob& signal, const std::vector<double>& factors) {
+  auto& map = signal["WeightsMap"]->Get<ATOOLS::Weights_Map>();
+  ATOOLS::Weights shower{ATOOLS::Variations_Type::qcd};
+  for (size_t k = 0; k < factors.size(); ++k) shower[1 + k] = factors[k];
+  for (const char* part : {"Sudakov", "All"}) map[part] *= shower;
 }
 
 }  // namespace nnrw
 
 #else  // Sherpa 2.2
 
+#include "ATOOLS/Org/Data_Reader.H"
 #include "ATOOLS/Org/MyStrStream.H"
 #include "SHERPA/SoftPhysics/Fragmentation_Handler.H"
 #include "SHERPA/Tools/Variations.H"
 
-#define NNRW_RUN(blobs) ATOOLS::Return_Value::code Run(ATOOLS::Blob_List* blobs, double&) override
+#define NNRW_ON_EVENT(method, blobs) \
+  ATOOLS::Return_Value::code method(ATOOLS::Blob_List* blobs, double&) override
 
 namespace nnrw {
 
-using Variation = SHERPA::Variation_Parameters;
+using CardVariation = SHERPA::Variation_Parameters;
+using AlphaS = MODEL::One_Running_AlphaS;
 
 constexpr const char* RUNNING = "css2";
 constexpr const char* SHOWER_PREFIX = "CSS_";
@@ -88,10 +108,18 @@ constexpr const char* HOW_TO_FREEZE =
 inline double shower_setting(const std::string& key) {
   return ATOOLS::ToType<double>(ATOOLS::rpa->gen.Variable("CSS_" + key));
 }
-inline double shower_scale(const Variation& v) { return v.m_showermuR2fac; }
-inline MODEL::One_Running_AlphaS& running(const Variation& v) { return *v.p_alphas; }
-inline MODEL::One_Running_AlphaS own_running(double alphas_mz, double mz2, int order) {
-  return {alphas_mz, mz2, order};
+inline std::vector<std::string> card_list(const std::string& key) {
+  std::vector<std::string> words;
+  ATOOLS::Data_Reader(" ", ";", "#", "=").VectorFromFile(words, key);
+  return words;
+}
+inline double shower_scale(const CardVariation& v) { return v.m_showermuR2fac; }
+inline MODEL::One_Running_AlphaS& running(AlphaS& alphas) { return alphas; }
+inline AlphaS& nominal_alphas() { return *MODEL::as->GetAs(); }
+inline AlphaS* new_alphas(double alphas_mz, int order) {
+  const std::vector<std::string> thresholds = card_list("THRESHOLD_ALPHAS");
+  return new AlphaS(alphas_mz, nominal_alphas().m_m2_MZ, order,
+                    thresholds.empty() ? 1 : ATOOLS::ToType<int>(thresholds[0]));
 }
 inline bool hadronises(SHERPA::Sherpa& sherpa) {
   return sherpa.GetInitHandler()->GetFragmentationHandler()->m_mode != 0;
@@ -101,14 +129,20 @@ inline std::pair<double, double> cross_section(SHERPA::Sherpa& sherpa) {
   return {sherpa.TotalXS(), sherpa.TotalErr()};
 }
 
-inline void read_weights(ATOOLS::Blob& signal, bool with_shower, std::vector<double>& weights) {
-  using namespace SHERPA;
-  weights[0] = signal["Weight"]->Get<double>();
-  if (weights.size() == 1) return;
-  const Variation_Weights& varied = signal["Variation_Weights"]->Get<Variation_Weights>();
-  const auto part = with_shower ? Variations_Type::all : Variations_Type::main;
-  for (size_t k = 1; k < weights.size(); ++k)
-    weights[k] = varied.GetVariationWeightAt(k - 1, part, 0);
+inline std::vector<double> card_weights(ATOOLS::Blob& signal, size_t count) {
+  std::vector<double> weights(1 + count, signal["Weight"]->Get<double>());
+  if (!count) return weights;
+  const auto& varied = signal["Variation_Weights"]->Get<SHERPA::Variation_Weights>();
+  for (size_t k = 0; k < count; ++k)
+    weights[1 + k] = varied.GetVariationWeightAt(k, SHERPA::Variations_Type::all, 0);
+  return weights;
+}
+
+inline void multiply_card_weights(ATOOLS::Blob& signal, const std::vector<double>& factors) {
+  auto& varied = signal["Variation_Weights"]->Get<SHERPA::Variation_Weights>();
+  constexpr auto shower = SHERPA::Variations_Type::sudakov;
+  if (!varied.AreWeightsInitialised(shower)) varied.InitialiseWeights(shower);
+  for (size_t k = 0; k < factors.size(); ++k) varied.m_weights[shower][k] *= factors[k];
 }
 
 }  // namespace nnrw

@@ -14,7 +14,7 @@ _COUPLING = (
     f"{_SHOWER}(SCALE_FACTOR|KFACTOR_SCHEME|SCALE_VARIATION_SCHEME|FS_AS_FAC|ALPHAS_FREEZE_MODE)",
 )
 _WEIGHTS = (
-    r"\w*VARIATIONS(_INCLUDE_CV|:.*)?|PDF_VARIATION_\w+",
+    r"\w*VARIATIONS(_INCLUDE_CV|:.*)?|PDF_VARIATION_\w+|NNRW_OVERESTIMATE",
     rf"{_SHOWER}?(MAX_)?REWEIGHT\w*",
 )
 _EVENTS_AND_SEEDS = (r"EVENTS|TIMEOUT|RANDOM_SEED\d?|(EVENT|MPI)_SEED_\w+",)
@@ -70,7 +70,7 @@ def read_setup(folder: Path, major: int) -> RunSetup:
     beams = tuple(sorted(map(int, ids))) if re.fullmatch(r"-?\d+ -?\d+", " ".join(ids)) else None
     if beams and max(map(abs, beams)) <= 16:  # leptons have no multiple interactions
         settings.pop("MI_HANDLER", None)
-    settings = _without_equivalents(settings, defaults)
+    settings = without_equivalents(settings, defaults)
     counted = {
         key: value for key, value in sorted(settings.items()) if not _NOT_SETUP.fullmatch(key)
     }
@@ -97,8 +97,8 @@ def read_report(folder: Path) -> tuple[dict[str, str], dict[str, str], dict[str,
     return spelled_once(given), spelled_once(unchanged), spelled_once(defaults)
 
 
-def _without_equivalents(settings: dict[str, str], defaults: dict[str, str]) -> dict[str, str]:
-    """Undo what `nnrw run` adds to a card without changing its events."""
+def without_equivalents(settings: dict[str, str], defaults: dict[str, str]) -> dict[str, str]:
+    """Take nnrw's hooks off a card, and spell alike the scale schemes that give the same events."""
     result = dict(settings)
     for key in settings.keys() & {"USERHOOK", "USERHOOKS"}:
         result[key] = " ".join(_OWN_HOOKS.sub("", settings[key]).split()) or "0"

@@ -4,7 +4,6 @@ import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,18 +16,14 @@ from nnrw.base.schema import checked
 from nnrw.runs.sherpa_card import CARD_NAMES, dat_statements, yaml_content
 
 BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons")
-CURVE_SET = "NNRW_CURVES"
-"""The LHAPDF set whose members carry the free-form curves."""
-ALPHAS_SET = "NNRW_ALPHAS"
-"""Sherpa 2.2 varies alphaS(mZ) only through LHAPDF. Member 1085 of this set has 0.1085."""
+LISTED = "NNRW_VARIATIONS"
+"""The card setting that lists the variations which the hook makes, and Sherpa knows nothing of."""
 
-
-@dataclass(frozen=True)
-class CardVariation:
-    """A variation of alphaS(mZ) and of the factor on mu²."""
-
-    alphas_mz: float
-    scale: float
+_FORMER_SETS = re.compile(r"NNRW_(?:CURVES/\d+|ALPHAS/(\d+))")
+"""LHAPDF sets that carried the designed set in the first release, and are on copies of its cards."""
+_SHERPAS_LISTS = tuple(
+    f"{kind}VARIATIONS" for kind in ("", "SCALE_", "PDF_", "QCUT_", "ASSOCIATED_CONTRIBUTIONS_")
+)
 
 
 class Card(ABC):
@@ -36,6 +31,8 @@ class Card(ABC):
 
     file_name: str
     _NO_INTEGRATION: ClassVar[dict[str, object]]
+    _FOR_OWN_VARIATIONS: ClassVar[tuple[str, ...]]
+    """Switches that Sherpa's own variations need in order to reach the shower."""
 
     @abstractmethod
     def get(self, key: str, shower: bool = False) -> Any:
@@ -46,8 +43,8 @@ class Card(ABC):
         """Change a setting. None removes it."""
 
     @abstractmethod
-    def add_variations(self, variations: Sequence[CardVariation], curves: int) -> None:
-        """Add what the card lacks of these variations and of the first members of CURVE_SET."""
+    def get_list(self, key: str) -> list[Any]:
+        """Return a setting as a list."""
 
     @abstractmethod
     def add_hooks(self, hooks: Sequence[str]) -> None:
@@ -61,15 +58,31 @@ class Card(ABC):
     def text(self) -> str:
         """Return the card without comments."""
 
+    def add_variations(self, entries: Sequence[str]) -> None:
+        """Add the entries that the card does not list yet."""
+        self.set(LISTED, _extended(self.get_list(LISTED), entries))
+        if any(map(self.get, _SHERPAS_LISTS)):
+            for key in self._FOR_OWN_VARIATIONS:
+                self.set(key, 1)
+
     def remove_variations(self) -> None:
-        for kind in ("", "SCALE_", "PDF_", "QCUT_", "ASSOCIATED_CONTRIBUTIONS_"):
-            self.set(f"{kind}VARIATIONS", None)
-        for key in (
-            "PDF_VARIATION_ALPHAS_BEAM",
-            "CSS_REWEIGHT",
-            "REWEIGHT_SPLITTING_ALPHAS_SCALES",
-        ):
+        switches = *YamlCard._FOR_OWN_VARIATIONS, *DatCard._FOR_OWN_VARIATIONS
+        for key in (*_SHERPAS_LISTS, LISTED, *switches):
             self.set(key, None)
+
+    def replace_former_sets(self, design: Sequence[str]) -> None:
+        """Turn the first release's values of alphaS into entries, and its curves into `design`."""
+        for key in _SHERPAS_LISTS:
+            former = [
+                (item, found)
+                for item in self.get_list(key)
+                if (found := _FORMER_SETS.search(str(item)))
+            ]
+            for item, found in former:
+                self.set(key, [other for other in self.get_list(key) if other != item] or None)
+                scale = str(item).partition(",")[0] if isinstance(self, DatCard) else 1
+                point = found[1] and [f"alphas:{int(found[1]) / 1e4:g},scale:{scale}"]
+                self.add_variations(point or design)
 
     def without_integration(self) -> "Card":
         """Return a card with which Sherpa goes straight on to the hooks, and stores no result."""
@@ -77,10 +90,6 @@ class Card(ABC):
         for key, value in self._NO_INTEGRATION.items():
             card.set(key, value)
         return card
-
-    def members(self, lhapdf_set: str) -> list[int]:
-        """Return the members of an LHAPDF set that the card names."""
-        return sorted({int(number) for number in re.findall(rf"{lhapdf_set}/(\d+)", self.text())})
 
 
 class _TextDumper(yaml.SafeDumper):
@@ -92,6 +101,7 @@ class YamlCard(Card):
 
     file_name = CARD_NAMES[3]
     _NO_INTEGRATION: ClassVar = {"GENERATE_RESULT_DIRECTORY": 0, "PSI": {"NRAWMAX": "0"}}
+    _FOR_OWN_VARIATIONS = ("PDF_VARIATION_ALPHAS_BEAM",)  # Sherpa crashes on a set without it
 
     def __init__(self, path: Path) -> None:
         self._content = yaml_content(path)
@@ -108,16 +118,8 @@ class YamlCard(Card):
         else:
             block[key] = value if isinstance(value, list | dict) else str(value)
 
-    def add_variations(self, variations: Sequence[CardVariation], curves: int) -> None:
-        # Naming alphaS(mZ) even where it is the nominal's gives each variation its own cap on the
-        # coupling, as a separate run has. Otherwise they all inherit the first one's.
-        added: list[dict[str, Any]] = [
-            {"AlphaS(MZ)": f"{one.alphas_mz:g}", "ScaleFactors": {"MuR2": f"{one.scale:g}"}}
-            for one in variations
-        ]
-        added += [{"PDF": f"{CURVE_SET}/{member}"} for member in range(curves)]
-        self.set("VARIATIONS", _extended(self.get("VARIATIONS"), added))
-        self.set("PDF_VARIATION_ALPHAS_BEAM", 1)  # Sherpa crashes without it
+    def get_list(self, key: str) -> list[Any]:
+        return _extended(self.get(key), [])
 
     def add_hooks(self, hooks: Sequence[str]) -> None:
         self.set("USERHOOKS", _extended(self.get("USERHOOKS"), hooks))
@@ -138,6 +140,7 @@ class DatCard(Card):
 
     file_name = CARD_NAMES[2]
     _NO_INTEGRATION: ClassVar = {"GENERATE_RESULT_DIRECTORY": -1}
+    _FOR_OWN_VARIATIONS = ("CSS_REWEIGHT", "REWEIGHT_SPLITTING_ALPHAS_SCALES")
 
     def __init__(self, path: Path) -> None:
         self._lines = dat_statements(path)
@@ -149,15 +152,11 @@ class DatCard(Card):
     def set(self, key: str, value: object, shower: bool = False) -> None:
         self._lines = [line for line in self._lines if not _statement(key, shower).match(line)]
         if value is not None:
-            self._lines.insert(self._lines.index("}(run)"), f"{'CSS_' * shower}{key} {value}")
+            words = " ".join(value) if isinstance(value, list) else value
+            self._lines.insert(self._lines.index("}(run)"), f"{'CSS_' * shower}{key} {words}")
 
-    def add_variations(self, variations: Sequence[CardVariation], curves: int) -> None:
-        added = [f"{v.scale:g},1,{ALPHAS_SET}/{round(v.alphas_mz * 1e4)}" for v in variations]
-        added += [f"1,1,{CURVE_SET}/{member}" for member in range(curves)]
-        present = (self.get("SCALE_VARIATIONS") or "").split()
-        self.set("SCALE_VARIATIONS", " ".join(_extended(present, added)))
-        for key in ("CSS_REWEIGHT", "REWEIGHT_SPLITTING_ALPHAS_SCALES", "USE_PDF_ALPHAS"):
-            self.set(key, 1)
+    def get_list(self, key: str) -> list[Any]:
+        return _extended((self.get(key) or "").split(), [])
 
     def add_hooks(self, hooks: Sequence[str]) -> None:
         # Sherpa 2.2 drops all but the first of a list of hooks, unless a tag holds the list.

@@ -11,7 +11,7 @@ from nnrw.base.yaml_file import read_yaml
 from nnrw.histograms.analysis_names import current_name
 from nnrw.inputs.run_setup import RunSetup
 from nnrw.runs.sherpa_card import card_settings
-from nnrw.runs.sherpa_setup import DEFAULTS, read_report
+from nnrw.runs.sherpa_setup import DEFAULTS, read_report, without_equivalents
 from nnrw.sherpa.cards import Card
 from nnrw.sherpa.setup import Setup
 
@@ -29,8 +29,8 @@ def recorded_identity(prepared: Path) -> dict[str, str]:
     return checked(read_yaml(file), dict[str, str], str(file))
 
 
-def check_identity(setup: Setup, prepared: Path, alphas_mz: float) -> None:
-    """Refuse a command that asks for another run. `alphas_mz` is the folder's nominal."""
+def check_identity(setup: Setup, prepared: Path) -> None:
+    """Refuse a command that asks for another run."""
     recorded = recorded_identity(prepared)
     # The card comes last, because most other changes show in it too.
     for what, value in sorted(setup.identity.items(), key=lambda item: item[0] == "card"):
@@ -39,9 +39,7 @@ def check_identity(setup: Setup, prepared: Path, alphas_mz: float) -> None:
             continue
         cause: str | None = f"{before}, not {value}"
         if what == "card":
-            cause = _card_difference(
-                setup.final_card(alphas_mz), prepared, setup.installation.major
-            )
+            cause = _card_difference(setup.final_card(), prepared, setup.installation.major)
         if cause:
             raise NnrwError(
                 f"{prepared.parent}: was made with another {what} ({cause}); choose another folder"
@@ -54,16 +52,19 @@ def _names(text: str) -> set[str]:
 
 def _card_difference(card: Card, prepared: Path, major: int) -> str | None:
     """Name a setting that the card changes, unless it only spells them in other ways."""
+    defaults = DEFAULTS[major] | read_report(prepared)[2]
+    # Of Sherpa's own Rivet interface only the list of analyses is used, which is compared apart.
+    ignored = r"RIVET:|\(analysis\)"
+    if any(prepared.glob("NNRW_*/*.info")):  # it goes on with the first release's hook and sets
+        ignored += r"|\w*(VARIATION|REWEIGHT)(S|_ALPHAS|_SPLITTING|$)|USE_PDF_ALPHAS"
+
+    def settings(path: Path) -> dict[str, str]:
+        found = without_equivalents(card_settings(path, major), defaults)
+        return {key: value for key, value in found.items() if not re.match(ignored, key)}
+
     with tempfile.TemporaryDirectory() as scratch:
         asked = Path(scratch, card.file_name)
         asked.write_text(card.text(), encoding="utf-8")
-        before, now = (_settings(path, major) for path in (prepared / card.file_name, asked))
-    defaults = DEFAULTS[major] | read_report(prepared)[2]
+        before, now = settings(prepared / card.file_name), settings(asked)
     differences = RunSetup(settings=before, defaults=defaults).differences(RunSetup(settings=now))
     return next((f"{name} was {old}, not {new}" for name, old, new in differences), None)
-
-
-def _settings(card: Path, major: int) -> dict[str, str]:
-    # Of Sherpa's own Rivet interface only the list of analyses is used, which is compared apart.
-    settings = card_settings(card, major).items()
-    return {key: value for key, value in settings if not re.match(r"RIVET:|\(analysis\)", key)}

@@ -1,11 +1,9 @@
-"""The part of a run folder that all jobs share: libraries, card, tables and integration."""
+"""The part of a run folder that all jobs share: libraries, card and integration."""
 
 import math
 import shutil
 from contextlib import closing
 from pathlib import Path
-
-import numpy as np
 
 from nnrw.base.drafts import clear_abandoned
 from nnrw.base.errors import NnrwError
@@ -20,7 +18,6 @@ from nnrw.sherpa.cards import Card
 from nnrw.sherpa.identity import IDENTITY_NAME, check_identity, write_identity
 from nnrw.sherpa.process import run_tasks, sherpa_task
 from nnrw.sherpa.setup import Setup
-from nnrw.sherpa.tables import write_tables
 
 LOGS = "logs"
 YODA_NAME = "events.yoda.gz"
@@ -45,12 +42,13 @@ def prepare(setup: Setup, folder: PathLike) -> Path:
         setup.note_overridden_cutoff()
         with first_wins(prepared) as draft:
             install_libraries(setup.installation, setup.analysis_sources, draft)
-            card = _checked_card(setup, draft, folder / LOGS)
+            card = setup.final_card()
+            _check_without_integrating(setup, card, draft, folder / LOGS / "check.log")
             _start_sherpa(setup, card, draft, folder / LOGS / "integration.log", _TRIAL_EVENTS)
             write_couplings(folder_couplings(draft), draft / COUPLINGS_NAME)
             write_identity(setup, draft)
     couplings = read_couplings(prepared / COUPLINGS_NAME)
-    check_identity(setup, prepared, couplings.alphas_mz)
+    check_identity(setup, prepared)
     _check_is_as_asked(setup, couplings)
     if not (folder / COUPLINGS_NAME).exists():
         with replacing(folder / COUPLINGS_NAME) as copy:
@@ -68,23 +66,10 @@ def hook_variables(setup: Setup, only_check: bool = False) -> dict[str, str]:
     }
 
 
-def _checked_card(setup: Setup, draft: Path, logs: Path) -> Card:
-    """Fit the variations to the nominal coupling, and refuse all that shows without integrating."""
-    plain = setup.edited_card()
-    plain.remove_variations()
-    nominal = _start_sherpa(setup, plain, draft, logs / "nominal.log")
-    _check_is_as_asked(setup, nominal)
-    card = setup.final_card(nominal.alphas_mz)
-    if card.text() != plain.text():
-        write_tables(card, nominal, setup.design.curves, draft)
-        varied = _start_sherpa(setup, card, draft, logs / "variations.log")
-        if not np.allclose(varied.coupling, nominal.coupling):
-            raise NnrwError(
-                f"{setup.card}: the designed variations need USE_PDF_ALPHAS 1, which changes this "
-                "card's own coupling; give --variations card"
-            )
-        check_parameters(str(setup.card), varied)
-    return card
+def _check_without_integrating(setup: Setup, card: Card, draft: Path, log: Path) -> None:
+    couplings = _start_sherpa(setup, card, draft, log)
+    _check_is_as_asked(setup, couplings)
+    check_parameters(str(setup.card), couplings)
 
 
 def _check_is_as_asked(setup: Setup, used: Couplings) -> None:

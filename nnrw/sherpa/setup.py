@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Literal
 
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
@@ -14,7 +14,7 @@ from nnrw.histograms.analysis_names import current_name
 from nnrw.inputs.couplings import ALPHAS, SCALE
 from nnrw.sherpa.build import HOOKS, analysis_files
 from nnrw.sherpa.cards import BUNDLED, Card, read_card
-from nnrw.sherpa.design import DESIGN, Design
+from nnrw.sherpa.design import DESIGN
 from nnrw.sherpa.installation import Installation, find_installation
 from nnrw.sherpa.process import TIMEOUT
 
@@ -43,7 +43,6 @@ class Setup:
     sherpa: PathLike | None = None
     timeout: float = TIMEOUT
     """Seconds without progress after which Sherpa counts as hung."""
-    design: ClassVar[Design] = DESIGN
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "analyses", tuple(as_strings(self.analyses)))
@@ -91,22 +90,16 @@ class Setup:
             "Rivet version": self.installation.rivet_version,
             "alphaS(mZ)": str(self.alphas_mz or "the card's"),
             "scale factor": str(self.scale or "the card's"),
-            "card": _digest(self.edited_card().text().encode()),
+            "card": _digest(self.final_card().text().encode()),
             "choice of variations": self.chosen_variations,
             "list of analyses": " ".join(self.analysis_names),
             "analysis source": _digest(b"".join(file.read_bytes() for file in sorted(sources))),
         }
 
-    def final_card(self, alphas_mz: float) -> Card:
-        """Return the card as it will run, given the alphaS(mZ) that Sherpa finds in it."""
-        card = self.edited_card()
-        if self.chosen_variations == "designed":
-            card.add_variations(self.design.variations(alphas_mz), len(self.design.curves))
-        return card
-
-    def edited_card(self) -> Card:
-        """Return the card as it will run, but for the designed set, which needs its coupling."""
+    def final_card(self) -> Card:
+        """Return the card as it will run."""
         card = self._original_card()
+        card.replace_former_sets(DESIGN)
         for key in _TAKEN_OVER:
             card.set(key, None)
         card.set("REWEIGHT_SCALE_CUTOFF", 0, shower=True)
@@ -117,11 +110,8 @@ class Setup:
             card.set("SCALE_FACTOR", self.scale, shower=True)
         if self.chosen_variations == "none":
             card.remove_variations()
-        elif self.installation.major == 3 and not any(
-            card.get(f"{kind}_SCHEME", shower=True) for kind in ("SCALE", "EVOLUTION")
-        ):
-            # The same events as the default of 14, with exact weights also without the hook.
-            card.set("SCALE_SCHEME", 15, shower=True)
+        elif self.chosen_variations == "designed":
+            card.add_variations(DESIGN)
         return card
 
     def note_overridden_cutoff(self) -> None:

@@ -1,0 +1,96 @@
+// Recording the trials of Sherpa's Catani-Seymour shower, under a raised overestimate.
+#pragma once
+
+#include "CSSHOWER++/Showers/Shower.H"
+#include "CSSHOWER++/Showers/Splitting_Function_Base.H"
+#include "common.h"
+#include "trials.h"
+
+namespace nnrw {
+
+using Kernel = CSSHOWER::Splitting_Function_Base;
+
+inline bool is_strong(const Kernel& kernel) {
+  return kernel.Coupling()->AllowsAlternativeCouplingUsage();
+}
+
+// Takes a kernel's place in the shower. The overestimate drops out of the events' distribution,
+// and a larger one keeps acceptances away from 1, where q_rej has its pole.
+class RecordedKernel : public Kernel {
+ public:
+  RecordedKernel(const Kernel& kernel, CSSHOWER::Shower& shower, TrialRecord& record, double factor)
+      : Kernel(kernel),
+        m_shower(shower),
+        m_record(record),
+        m_strong(is_strong(kernel)),
+        m_factor(m_strong ? factor : 1) {
+    p_lf->p_sf = this;
+  }
+
+  double OverIntegrated(double zmin, double zmax, double scale, double x) override {
+    const double integral = Kernel::OverIntegrated(zmin, zmax, scale, x);
+    m_lastint += (m_factor - 1) * integral;
+    return m_factor * integral;
+  }
+  double Overestimated(double z, double y) override { return m_factor * Kernel::Overestimated(z, y); }
+
+  double RejectionWeight(double z, double y, double x, double t, double Q2) override {
+    follow_rounds();
+    const double acceptance = Kernel::RejectionWeight(z, y, x, t, Q2);
+    const int beam = m_type == CSSHOWER::cstp::FF ? -1 : p_lf->m_beam;
+    if (m_strong)
+      m_record.add({t, m_lastscale, acceptance, false, m_type, beam, x, y, z, p_lf->FlA(),
+                    p_lf->FlB(), p_lf->FlSpec()});
+    return acceptance;
+  }
+
+  // The shower asks for this when the kernel's trial takes the lead, and never else.
+  int GetCol() const override {
+    double t, z, y, phi;
+    m_shower.GetSudakov()->GetSplittingParameters(t, z, y, phi);
+    follow_rounds();
+    m_record.set_leader(t);
+    return Kernel::GetCol();
+  }
+
+ private:
+  // The shower overwrites this pointer at the end of every round, and never reads it.
+  void follow_rounds() const {
+    auto* const mark = reinterpret_cast<CSSHOWER::Parton*>(&m_record);
+    if (std::exchange(m_shower.m_last[2], mark) != mark) m_record.end_round();
+  }
+
+  CSSHOWER::Shower& m_shower;
+  TrialRecord& m_record;
+  const bool m_strong;
+  const double m_factor;
+};
+
+// Sherpa 2.2 notes the evolution variable as the scale, wherever the kernel took its coupling.
+// For g -> qq the scale scheme may choose 2 pq.pq' (0) or the pair's mass (2).
+inline void check_scale_is_noted([[maybe_unused]] const Kernel& kernel) {
+#ifndef NNRW_SHERPA3
+  const int scale = kernel.ScaleScheme(), evolution = shower_setting("EVOLUTION_SCHEME");
+  if (scale == 1 || scale == 20) return;
+  if (scale == 2 ? evolution == 3 || evolution == 30 : evolution == 1) return;
+  refuse("with CSS_EVOLUTION_SCHEME " + text(evolution) + " and CSS_SCALE_SCHEME " + text(scale) +
+         ", Sherpa's variation weights are wrong for g -> qq; set CSS_SCALE_SCHEME 1");
+#endif
+}
+
+// From here on the shower fills `record`, and leaves the variations' weights alone.
+inline void record_trials(CSSHOWER::Shower& shower, TrialRecord& record, double overestimate) {
+  shower.m_reweight = false;
+  for (Kernel*& kernel : shower.GetSudakov()->m_splittings) {
+    if (is_strong(*kernel)) {
+      if (kernel->EFac() != 1 && kernel->EFac() != 0)  // 0 only switches a splitting off
+        refuse(std::string("variation weights are wrong for enhanced splittings; remove ") +
+               SHOWER_PREFIX + "ENHANCE");
+      check_scale_is_noted(*kernel);
+    }
+    // The original stays, because clustering still refers to it.
+    kernel = new RecordedKernel(*kernel, shower, record, overestimate);
+  }
+}
+
+}  // namespace nnrw
