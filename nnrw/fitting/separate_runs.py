@@ -36,7 +36,9 @@ class Unsmoothed(Predictor):
         self._variance = np.mean(self._noise**2, axis=1)
         precision = _precision(self._variance, ratio[:, 0] * bins.nominal)
         self._smoother = _least_squares(terms, precision)
-        at_runs = model.predict(**couplings.query(list(couplings.variations)))
+        at_runs = model.predict(
+            **model.queries.of_variations(couplings, list(couplings.variations))
+        )
         residuals = observed - np.vstack([_linearised(model.predict())[None], _linearised(at_runs)])
         self._shift = np.tensordot(self._smoother, residuals, 1)
         self._mean = np.tensordot(precision / precision.sum(), observed, 1)

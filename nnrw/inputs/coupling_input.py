@@ -21,15 +21,15 @@ RANGES_PER_LEVEL = (2, 3, 5, 9, 32)
 class CouplingInput:
     """q_acc = varied coupling / nominal coupling, at the run's scales."""
 
-    def __init__(self, couplings: Couplings) -> None:
-        self._couplings = couplings
+    def __init__(self, couplings: Couplings, compensated: bool = True) -> None:
+        self._couplings, self._compensated = couplings, compensated
         self.parameters = {name: couplings.parameters[name] for name in (ALPHAS.name, SCALE.name)}
         self.training, self.density = couplings.q_acc, couplings.emission_density
-        self._as_reweighted = Curves(couplings)
+        self._as_reweighted = Curves(couplings, compensated)
         self._as_rerun = self._as_reweighted
         if couplings.shower.max_change and not couplings.is_cut_off:
             unlimited = dataclasses.replace(couplings.shower, max_change=0.0)
-            self._as_rerun = Curves(dataclasses.replace(couplings, shower=unlimited))
+            self._as_rerun = Curves(dataclasses.replace(couplings, shower=unlimited), compensated)
 
     @cached_property
     def _coverage(self) -> CurveCoverage:
@@ -49,17 +49,18 @@ class CouplingInput:
 
     def values(self, query: Query) -> Array:
         point = None
-        if ALPHAS.name in query.point or SCALE.name in query.point:
-            if query.q_acc is not None:
+        has_point = ALPHAS.name in query.point or SCALE.name in query.point
+        if query.q_acc is not None:
+            if has_point:
                 raise NnrwError("give alphas and scale, or q_acc, but not both")
+            curves = self._checked(query.q_acc, query.cutoff_variation)
+        elif has_point or not self._compensated:
             point = self._point(query)
             curves = self.formula(query.cutoff_variation).q_acc(*point)
-        elif query.q_acc is None:
-            return np.ones(len(self.density))
         else:
-            curves = self._checked(query.q_acc, query.cutoff_variation)
-        if not query.extrapolate:
-            self._coverage.check(curves, point)
+            return np.ones(len(self.density))
+        if not query.extrapolate:  # the trained ranges are those of compensated curves
+            self._coverage.check(curves, point if self._compensated else None)
         return curves
 
     def derivatives(self, query: Query) -> Array:

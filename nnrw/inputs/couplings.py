@@ -1,9 +1,8 @@
 """What a run varied: its shower's coupling, its plain parameters, and each variation of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -51,6 +50,10 @@ class Shower:
     """The most that an on-the-fly variation may change the coupling by; 0 for no limit."""
 
     @property
+    def is_sherpas(self) -> bool:
+        return self.running.startswith("css")
+
+    @property
     def unlimited(self) -> "Shower":
         """The shower as a separate run varies it: at every emission, and by any amount."""
         return replace(self, reweight_cutoff=0.0, max_change=0.0)
@@ -88,6 +91,8 @@ class Couplings:
     setup: RunSetup = field(default_factory=RunSetup)
     plain: Mapping[str, Parameter] = field(default_factory=dict)
     """The parameters that leave the coupling curve alone, with this run's values as nominal."""
+    smooth: bool = False
+    """Whether q_acc has its kinks rounded, as a model takes it, or is as the generator dumped it."""
 
     @property
     def nominal(self) -> dict[str, float]:
@@ -113,15 +118,6 @@ class Couplings:
                 nominal[one.name], (p[one.name] for p in points if one.name in p)
             )
             for one in (ALPHAS, SCALE, *self.plain.values())
-        }
-
-    def query(self, names: Sequence[str]) -> dict[str, Any]:
-        """Return the keywords with which `Model.predict` gives these variations, as a batch."""
-        return {
-            "q_acc": np.array([self.variations[name].q_acc for name in names]),
-            "parameters": {key: [self.points[name][key] for name in names] for key in self.plain},
-            "extrapolate": True,
-            "cutoff_variation": True,
         }
 
     @cached_property

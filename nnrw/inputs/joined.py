@@ -20,11 +20,16 @@ from nnrw.inputs.plain_input import PlainInput, plain_units
 class Inputs:
     """The coupling's values come first."""
 
-    def __init__(self, couplings: Couplings, units: Mapping[str, float] | None = None) -> None:
+    def __init__(
+        self,
+        couplings: Couplings,
+        units: Mapping[str, float] | None = None,
+        compensated: bool = True,
+    ) -> None:
         """`units` are those of a trained model's plain parameters."""
         self.units = plain_units(couplings) if units is None else units
         self._known = couplings.parameters
-        self.coupling = CouplingInput(couplings)
+        self.coupling = CouplingInput(couplings, compensated)
         self.kinds: list[Input] = [self.coupling]
         if self.units:
             self.kinds.append(PlainInput(couplings, self.units))

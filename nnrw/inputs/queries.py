@@ -1,14 +1,18 @@
 """From a point, an alphaS function or a couplings file to what a model is asked with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import Couplings
+from nnrw.inputs.couplings import Couplings, Variation
 from nnrw.inputs.joined import Inputs
 from nnrw.inputs.relating import as_variations
 from nnrw.inputs.running.tables import AlphaS
+from nnrw.inputs.smoothing import smooth_variations
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +33,27 @@ class Queries:
 
     def of_run(self, other: Couplings, name: str = "the couplings") -> dict[str, dict[str, Any]]:
         """Return `predict`'s keywords for another run's variations, and its nominal under ""."""
+        variations = self._as_trained(as_variations(self.couplings, other, name), other)
         return {
             weight: {"q_acc": variation.q_acc, "parameters": variation.plain}
-            for weight, variation in as_variations(self.couplings, other, name).items()
+            for weight, variation in variations.items()
         }
+
+    def of_variations(self, run: Couplings, names: Sequence[str]) -> dict[str, Any]:
+        """Return `predict`'s keywords for a batch of variations around the model's own nominal."""
+        variations = self._as_trained({name: run.variations[name] for name in names}, run)
+        # A run may list, at its default, a parameter that the model lacks.
+        plain = [key for key in run.plain if key in self.inputs.parameters]
+        return {
+            "q_acc": np.array([variations[name].q_acc for name in names]),
+            "parameters": {key: [run.points[name][key] for name in names] for key in plain},
+            "extrapolate": True,
+            "cutoff_variation": True,
+        }
+
+    def _as_trained(self, variations: dict[str, Variation], run: Couplings) -> dict[str, Variation]:
+        is_dumped = self.couplings.smooth and not run.smooth
+        return smooth_variations(self.couplings, variations) if is_dumped else variations
 
     def of_couplings(self, other: Couplings, name: str = "the couplings") -> dict[str, Array]:
         """Return the curves of `of_run`, for a run that moves no plain parameter."""

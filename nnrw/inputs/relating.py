@@ -44,7 +44,7 @@ def as_variations(nominal: Couplings, other: Couplings, name: str) -> dict[str, 
     point = _plain_point(nominal.plain, other)
     moved = _moved(nominal, other, point, name)
     by_formula = _has_moved_cutoff(nominal, other, moved, name)
-    formula = Curves(replace(nominal, shower=nominal.shower.unlimited))
+    formula = Curves(replace(nominal, shower=nominal.shower.unlimited), smooth=other.smooth)
     if by_formula:  # its own curves start elsewhere, and may be capped elsewhere
         q_run = formula.q_acc(other.alphas_mz, other.scale)
     else:

@@ -1,7 +1,7 @@
 """A trained model: bands at any point, without torch."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,7 @@ from nnrw.inputs.joined import Inputs
 from nnrw.inputs.parameters import Parameter, Points
 from nnrw.inputs.plain_input import plain_units
 from nnrw.inputs.queries import Queries
+from nnrw.inputs.running.showers import SCALE_ONLY
 from nnrw.model.bands import Bands
 from nnrw.model.bins import Bins
 from nnrw.model.storage import KIND, ShowerHeader
@@ -53,10 +54,19 @@ class Model:
     runs. Fits use it."""
     plain_units: Mapping[str, float] = field(default_factory=dict)
     """The unit in which the networks take each plain parameter."""
+    compensated: bool = True
+    """Whether a scale factor comes with the run's compensation term, if that has one."""
+
+    def without_compensation(self) -> "Model":
+        """Return this model with alphaS(s mu²) as the coupling, and no term that runs it back."""
+        shower = self.couplings.shower
+        if shower.running == SCALE_ONLY:
+            raise NnrwError("the compensation term is in this run's weights, and can't be left out")
+        return replace(self, compensated=False) if shower.scale_scheme else self
 
     @cached_property
     def inputs(self) -> Inputs:
-        return Inputs(self.couplings, self.plain_units)
+        return Inputs(self.couplings, self.plain_units, self.compensated)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -166,6 +176,8 @@ class Model:
             "observables": [observable.to_mapping() for observable in self.bins.observables],
             "provenance": self.provenance,
             "plain_units": dict(self.plain_units),
+            "smooth": self.couplings.smooth,
+            "compensated": self.compensated,
         }
         arrays = {name: getattr(self.bins, name) for name in Bins.ARRAYS}
         if self.run_ratios is not None:
@@ -176,7 +188,8 @@ class Model:
     def from_stored(cls, header: Header, arrays: Arrays) -> "Model":
         content = checked(header, ShowerHeader)
         observables = list(map(Observable.from_record, content.observables))
-        couplings, units = couplings_from_mapping(content.couplings), content.plain_units
+        couplings = replace(couplings_from_mapping(content.couplings), smooth=content.smooth)
+        units = content.plain_units
         if list(units) != list(plain_units(couplings)):
             raise ValueError("its networks don't take the parameters that it was trained on")
         stored = StoredArrays(arrays, values=len(couplings.mu2) + len(units))
@@ -185,7 +198,9 @@ class Model:
         networks = RECIPES[content.recipe].from_stored(stored, len(couplings.variations))
         shape = len(couplings.variations), 1 + networks.replicas, len(bins)
         run_ratios = stored.take("run_ratios", *shape) if "run_ratios" in arrays else None
-        return cls(bins, couplings, networks, content.provenance, run_ratios, units)
+        return cls(
+            bins, couplings, networks, content.provenance, run_ratios, units, content.compensated
+        )
 
     def __repr__(self) -> str:
         return (

@@ -18,6 +18,8 @@ class ShowerHeader(msgspec.Struct):
     observables: list[ObservableRecord]
     provenance: dict[str, Any]
     plain_units: dict[str, Positive]
+    smooth: bool = False
+    compensated: bool = True
 
 
 def _from_format_1(header: Header, arrays: Arrays) -> None:

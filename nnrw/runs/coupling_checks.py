@@ -6,6 +6,7 @@ from nnrw.base.errors import NnrwError
 from nnrw.histograms.jobs import Count
 from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.running import Curves
+from nnrw.inputs.smoothing import meets_formula
 
 MIN_EVENTS = 2000
 MAX_SPREAD = 15
@@ -24,8 +25,7 @@ def check_parameters(name: str, couplings: Couplings) -> None:
             expected = curves.q_acc(variation.alphas_mz, variation.scale)
         except NnrwError:  # no formula for this shower or point, which `predict` will report
             continue
-        # Generators cap the coupling in different ways, which shows in a few points only.
-        if np.mean(np.abs(variation.q_acc / expected - 1) > 0.01) > 0.15:
+        if not meets_formula(variation.q_acc, expected):
             raise NnrwError(
                 f"{name}: in couplings.yaml, the q_acc of {weight!r} is not what the `shower` "
                 f"settings give for alphas_mz {variation.alphas_mz:g} and scale "

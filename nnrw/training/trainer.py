@@ -1,10 +1,12 @@
 """From run folders to a model."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from nnrw.base.errors import NnrwError
 from nnrw.base.strings import Strings
+from nnrw.inputs.smoothing import smoothed
 from nnrw.model.model import Model
 from nnrw.networks.networks import Networks
 from nnrw.ratios.ratios import Ratios, Smearing
@@ -50,6 +52,7 @@ def train_on(ratios: Ratios, options: TrainingOptions = DEFAULTS) -> Model:
     if options.recipe == "paper":
         check_paper_memory(ratios, options.replicas, options.inputs)
     else:
+        ratios = replace(ratios, couplings=smoothed(ratios.couplings))
         check_default_memory(ratios, options.replicas)
     bins = bins_of(ratios, options)
     if not bins.trained.any():

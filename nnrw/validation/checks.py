@@ -87,12 +87,7 @@ class Truths:
         """Compare with variations that `model` was not trained on."""
         sources = self.ratios.sources
         rows = [list(sources).index(name) for name in names]
-        query = self.ratios.couplings.query(names)
-        # A closure run may list, at its default, a parameter that no other run has.
-        query["parameters"] = {
-            k: v for k, v in query["parameters"].items() if k in model.parameters
-        }
-        bands = model.predict(**query)
+        bands = model.predict(**model.queries.of_variations(self.ratios.couplings, names))
         seen = {0, *(sources[name].run for name in model.couplings.variations)}
         independent = [sources[name].run not in seen for name in names]
         errors = np.zeros(bands.ratio.shape)

@@ -94,7 +94,7 @@ def check_halves(
         hidden = []
     (model,) = fold_models(own, [hidden], options)
     asked = other.only(hidden or names)
-    bands = model.predict(**asked.couplings.query(list(asked.sources)))
+    bands = model.predict(**model.queries.of_variations(asked.couplings, list(asked.sources)))
     points = len(asked.sources)
     # A bin that this half has no events in has no prediction to test.
     predicted = np.where(model.bins.nominal == 0, np.nan, bands.ratio)

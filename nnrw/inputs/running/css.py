@@ -9,7 +9,7 @@ from nnrw_toy.beta import beta0
 from nnrw.base.arrays import Array, Indices
 from nnrw.base.errors import NnrwError
 from nnrw.inputs.couplings import Shower
-from nnrw.inputs.running.formula import Argument, larger, log
+from nnrw.inputs.running.formula import Argument, larger, log, rounded_maximum
 from nnrw.inputs.running.lambda_qcd import FROZEN, MAX_LOOPS, Running
 from nnrw.inputs.running.tables import AlphaS
 
@@ -26,6 +26,9 @@ class Cap:
     On-the-fly variations of the scale alone all keep the cap of the first one on the card.
     """
 
+
+MIN_COUPLING = 1e-4
+"""Stands for none, where the compensating term makes it negative. The hook has the same number."""
 
 # Sherpa counts -1 flavours where alphaS is frozen, and 7 when it computes the cap.
 _BETA0 = beta0(np.array([[-1], [3], [4], [5], [6]]))
@@ -44,13 +47,18 @@ class Css:
     """alphaS(s k mu²), with the one-loop compensating term that runs it back to k mu².
 
     k is the CMW factor times `fs_as_fac`. The result is capped near its value at the cutoff.
+
+    It has kinks, which move with the parameters. A sum over samples inherits one each time that a
+    kink passes a sample, and the integral has none. So `smooth` rounds them over the samples'
+    spacing.
     """
 
-    def __init__(self, shower: Shower, mu2: Array, cap: Cap, sherpa2: bool) -> None:
+    def __init__(self, shower: Shower, mu2: Array, cap: Cap, sherpa2: bool, smooth: bool) -> None:
         if shower.scale_scheme not in (0, 1, 2):
             raise NnrwError(f"the scale scheme must be 0, 1 or 2, not {shower.scale_scheme}")
         self._shower, self._cap, self._sherpa2 = shower, cap, sherpa2
         self._running = Running(shower.loops, shower.mz, shower.quark_masses)
+        self._spacing = math.log(mu2[1] / mu2[0]) if smooth else 0.0
         # The cutoff rides along as a last point, which the scale factor doesn't move.
         mu2 = np.append(mu2, shower.cutoff_mu2)
         nf = 3 + self._running.thresholds.searchsorted(np.log(mu2))
@@ -70,7 +78,7 @@ class Css:
         top = (log_s if type(log_s) is float else log_s.real.max()) > self._headroom
         lambdas = self._running.solve(alphas_mz, top)
         start = self._start(log_s)
-        alphas = self._running.alphas(lambdas, np.maximum(start, lambdas.freeze))
+        alphas = self._running.alphas(lambdas, self._at_least(start, lambdas.freeze))
         lifted = alphas_mz.real == self._cap.lifted_at
         return self._applied(alphas, start, log_s, lambdas.freeze, top, lifted)
 
@@ -79,8 +87,13 @@ class Css:
         log_s = math.log(scale)
         start = self._start(log_s)
         freeze = self._freeze(alphas, float(start.min()), float(start.max()))
-        values = alphas(np.exp(np.maximum(start, freeze)))
+        values = alphas(np.exp(self._at_least(start, freeze)))
         return self._applied(values, start, log_s, freeze, top=True, lifted=False)
+
+    def _at_least(self, values: Array, limit: Argument, share: Argument = 1.0) -> Array:
+        if not self._spacing:
+            return np.maximum(values, limit)
+        return rounded_maximum(values, limit, share * self._spacing)
 
     def _start(self, log_s: Argument) -> Array:
         start = self._log_t + log_s
@@ -114,22 +127,32 @@ class Css:
         if type(log_s) is float and log_s == 0:
             return np.minimum(alphas[..., :-1], cap)
         cap = cap + cap * cap * _CAP_BETA0 * larger(self._cap.side * log_s, 0.0) + 1e3 * lifted
+        # Near the cap and near 0 the coupling changes about as fast as ln mu², unless s is near 1.
+        share = 1 - 1 / (1 + 1e-9 + 2 * larger(log_s, -log_s))
         if self._shower.scale_scheme:
             alphas = self._compensated(alphas, self._beta0_logs(start, freeze, top), log_s)
-        return np.minimum(alphas[..., :-1], cap)
+            alphas = self._at_least(alphas, MIN_COUPLING, share * (log_s.real < 0) + 1e-9)
+        return -self._at_least(-alphas[..., :-1], -cap, share)
 
     def _beta0_logs(self, start: Array, freeze: Argument, top: bool) -> Array:
         """Return beta0 ln(start / end) of the way back to k mu² in each flavour region."""
         edges, steps = self._regions[bool(top)]
         upper = np.maximum(edges if start.ndim == 1 else edges[..., None], freeze)
-        below = np.minimum(start, upper) - np.minimum(self._log_t, upper)
+        below = self._at_least(-self._log_t, -upper) - self._at_least(-start, -upper)
         return steps.dot(below.reshape(len(steps), -1)).reshape(below.shape)
+
+    def _unless_negative(self, factor: Array) -> Array:
+        """Return 1 in place of a negative factor: Sherpa then drops the term."""
+        if not self._spacing:
+            return np.where(factor.real < 0, 1, factor)
+        step = np.minimum(np.maximum(0.5 - factor / (2 * self._spacing), 0.0), 1.0)
+        return self._at_least(factor, 0.0) + step * step * (3 - 2 * step)
 
     def _compensated(self, alphas: Array, logs: Array, log_s: Argument) -> Array:
         if self._shower.scale_scheme == 2 or self._sherpa2:
             terms = alphas * logs
             factor = 1 + terms.sum(0) if self._shower.scale_scheme == 2 else (1 + terms).prod(0)
-            return alphas * np.where(factor.real < 0, 1, factor)
+            return alphas * self._unless_negative(factor)
         if type(log_s) is not float:
             logs = np.where(log_s.real > 0, logs[::-1], logs)
         elif log_s > 0:

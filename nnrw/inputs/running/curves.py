@@ -1,5 +1,6 @@
 """q_acc at new points, for the run that a model was trained on."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -26,41 +27,60 @@ _SCALE_ONLY_CAUSE = (
 class Curves:
     """q_acc = varied coupling / nominal coupling, at the run's `mu2`.
 
-    It is exactly 1 at the nominal point, and wherever the shower doesn't reweight.
+    It is exactly 1 at the nominal point, and wherever the shower doesn't reweight. Unless it is
+    `compensated`, the varied coupling lacks the term that runs it from s mu² back to mu².
     """
 
-    def __init__(self, couplings: Couplings) -> None:
-        self._couplings = couplings
+    def __init__(
+        self, couplings: Couplings, compensated: bool = True, smooth: bool | None = None
+    ) -> None:
+        """`smooth` is by default as the run's own curves are."""
+        self._couplings, self._compensated = couplings, compensated
+        self._smooth = couplings.smooth if smooth is None else smooth
         self._scale_only = couplings.shower.running == SCALE_ONLY
         self._unweighted = int(
             couplings.mu2.searchsorted(couplings.shower.reweight_cutoff, "right")
         )
 
+    def _candidates(self, smooth: bool, compensated: bool = True) -> list[Formula]:
+        run = self._couplings
+        shower = run.shower if compensated else replace(run.shower, scale_scheme=0)
+        return formulas(shower, run.mu2, run.alphas_mz, smooth)
+
     @cached_property
-    def _formula(self) -> Formula:
+    def _choice(self) -> int:
         """Of the formulas that the generator may have used, the one that meets the run's curves."""
         run = self._couplings
-        candidates = formulas(run.shower, run.mu2, run.alphas_mz)
+        candidates = self._candidates(run.smooth)
         known = [
             variation
             for variation in run.variations.values()
             if variation.alphas_mz is not None and variation.scale not in (None, 1)
         ]
         if len(candidates) == 1 or not known:
-            return candidates[0]
-        points = np.array([[v.alphas_mz, v.scale] for v in known])
-        dumped = np.array([v.q_acc for v in known]) * run.coupling
+            return 0
+        points = np.array([[run.alphas_mz, run.scale], *([v.alphas_mz, v.scale] for v in known)])
+        dumped = np.array([v.q_acc for v in known])
 
         def distance(formula: Formula) -> float:
-            miss = formula(points[:, :1], points[:, 1:]) / dumped - 1
+            curves = formula(points[:, :1], points[:, 1:])
+            miss = curves[1:] / curves[0] - dumped
             return round(float(np.abs(miss[:, self._unweighted :]).sum()), 4)
 
-        return min(candidates, key=distance)
+        return int(np.argmin([distance(formula) for formula in candidates]))
+
+    @cached_property
+    def _formula(self) -> Formula:
+        return self._candidates(self._smooth, self._compensated)[self._choice]
+
+    def _at_nominal(self, smooth: bool) -> Array:
+        run = self._couplings
+        formula = self._candidates(smooth)[self._choice]
+        return formula(ALPHAS.checked(run.alphas_mz), SCALE.checked(run.scale))
 
     @cached_property
     def _nominal(self) -> Array:
-        run = self._couplings
-        values = self._formula(ALPHAS.checked(run.alphas_mz), SCALE.checked(run.scale))
+        run, values = self._couplings, self._at_nominal(smooth=False)
         miss = np.abs(values / run.coupling - 1)
         miss[: self._unweighted] = 0
         if not miss.max() <= TOLERANCE:
@@ -69,7 +89,12 @@ class Curves:
                 f"mu² = {run.mu2[miss.argmax()]:.3g} GeV², so the coupling at a new alphaS(mZ) or "
                 "scale can't be computed; correct them, or give the curves in a couplings file"
             )
-        return values
+        return self._at_nominal(smooth=True) if self._smooth else values
+
+    @cached_property
+    def _dumped_nominal(self) -> Array:
+        """The run's own nominal coupling, which holds even where the formula misses it."""
+        return self._couplings.coupling * (self._at_nominal(self._smooth) / self._at_nominal(False))
 
     def _ratio(self, alphas_mz: Argument, scale: Argument) -> Array:
         if self._scale_only and np.any(alphas_mz.real != self._couplings.alphas_mz):
@@ -91,7 +116,8 @@ class Curves:
         if type(a) is type(s) is float:
             return self._ratio(a, s)
         q_acc = self._in_blocks(a, s)
-        q_acc[(a == self._couplings.alphas_mz) & (s == self._couplings.scale)] = 1
+        if self._compensated:
+            q_acc[(a == self._couplings.alphas_mz) & (s == self._couplings.scale)] = 1
         return q_acc
 
     def q_acc_gradient(self, alphas_mz: ArrayLike, scale: ArrayLike) -> tuple[Array, Array]:
@@ -121,7 +147,7 @@ class Curves:
         if self._scale_only:
             raise NnrwError(_SCALE_ONLY_CAUSE)
         varied = self._formula.of(alphas, SCALE.checked(scale))
-        q_acc = self._as_reweighted(varied, self._couplings.coupling)
+        q_acc = self._as_reweighted(varied, self._dumped_nominal)
         if not np.all((q_acc > 0) & np.isfinite(q_acc)):
             raise NnrwError(f"this alphaS gives no positive coupling with scale factor {scale:g}")
         return q_acc

@@ -48,3 +48,10 @@ def log(x: Argument) -> Argument:
 def larger(x: Argument, y: Argument) -> Argument:
     """Elementwise maximum."""
     return max(x, y) if type(x) is type(y) is float else np.maximum(x, y)
+
+
+def rounded_maximum(x: Argument, y: Argument, width: Argument) -> Array:
+    """Return max(x, y), averaged over a `width` in x. Its slope is continuous."""
+    reach = np.maximum(x + (width / 2 - y), 0.0)
+    inside = np.minimum(reach, width)
+    return y + inside * (reach - 0.5 * inside) / width

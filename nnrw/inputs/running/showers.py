@@ -18,17 +18,19 @@ SCALE_ONLY = "scale-only"
 """Pythia's running, under weights whose soft compensation is not a function of mu² alone."""
 
 
-def formulas(shower: Shower, mu2: Array, nominal: float | None = None) -> list[Formula]:
+def formulas(
+    shower: Shower, mu2: Array, nominal: float | None = None, smooth: bool = False
+) -> list[Formula]:
     """Return the formula of a separate run, then others that the generator may have used.
 
-    `nominal` is the alphaS(mZ) of the run that the variations ride on.
+    `nominal` is the alphaS(mZ) of the run that the variations ride on. `smooth` is as in `Css`.
     """
     kind, _, lhapdf_set = shower.running.partition(":")
     found: list[Formula]
     if kind in ("css", "css2"):
         side = 1 if kind == "css2" else -1
         caps = dict.fromkeys([Cap(side), Cap(-side), Cap(side, nominal)])
-        found = [Css(shower, mu2, cap, sherpa2=kind == "css2") for cap in caps]
+        found = [Css(shower, mu2, cap, kind == "css2", smooth) for cap in caps]
     elif kind in ("pythia8", SCALE_ONLY):
         found = [Pythia(shower, mu2)]
     elif kind == "nnpdf31" or (kind == "lhapdf" and lhapdf_set):
