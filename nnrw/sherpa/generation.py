@@ -20,8 +20,8 @@ from nnrw.runs.job_records import JobRecord
 from nnrw.runs.record_annotation import with_record
 from nnrw.runs.run_folder import SHERPA_FOLDER, folder_couplings
 from nnrw.sherpa.identity import recorded_identity
-from nnrw.sherpa.jobs import PlannedJob, count_events, finished_jobs, plan_jobs
-from nnrw.sherpa.preparation import LOGS, YODA_NAME, hook_variables, prepare
+from nnrw.sherpa.jobs import PlannedJob, count_events, finished_jobs, least_events, plan_jobs
+from nnrw.sherpa.preparation import LOGS, YODA_NAME, hook_variables, job_bytes, prepare
 from nnrw.sherpa.process import Task, run_tasks, sherpa_task
 from nnrw.sherpa.setup import Setup
 
@@ -42,9 +42,14 @@ def generate(
     """
     folder = Path(folder)
     plan_jobs(events, seed, {})  # an impossible count should not wait for the integration
-    prepare(setup, folder)
-    done = finished_jobs(folder, seed)
-    todo = _only_job(folder, events, seed, done) if single_job else plan_jobs(events, seed, done)
+    prepared = prepare(setup, folder)
+    couplings, done = folder_couplings(folder), finished_jobs(folder, seed)
+    if single_job:
+        todo = _only_job(folder, events, seed, done)
+    else:
+        todo = plan_jobs(
+            events, seed, done, least_events(job_bytes(prepared), couplings.setup.level)
+        )
     if not todo:
         logging.getLogger("nnrw").warning(
             f"{folder} already holds {sum(done.values())} events of seed {seed}; "
@@ -52,7 +57,6 @@ def generate(
         )
     added = sum(job.events for job in todo)
     clear_abandoned(Path(tempfile.gettempdir()))
-    couplings = folder_couplings(folder)
     tasks = (_job_task(setup, folder, couplings, job) for job in todo)
     with (
         progress_bar(added, "Sherpa", "event") as bar,
@@ -97,9 +101,7 @@ def _job_task(setup: Setup, folder: Path, couplings: Couplings, job: PlannedJob)
         if not math.isclose(count_events(work / YODA_NAME), job.events, rel_tol=SAME_COUNT):
             raise NnrwError(f"Rivet did not count {job.events} events; see {log}")
         record = JobRecord.of(couplings, seed=" ".join(map(str, seeds)))
-        with (
-            gzip.open(work / YODA_NAME) as made,
-            replacing(folder / f"{job.name}.yoda.gz") as draft,
-        ):
-            draft.write_bytes(gzip.compress(with_record(made.read(), record), 6, mtime=0))
+        text = with_record((work / YODA_NAME).read_bytes(), record)
+        with replacing(folder / f"{job.name}.yoda.gz") as draft:
+            draft.write_bytes(gzip.compress(text, 6, mtime=0))
     yield job.events - reported

@@ -12,11 +12,14 @@ from pathlib import Path
 from nnrw.base.errors import NnrwError
 from nnrw.histograms.yoda_io.file import YodaFile, refuse_hdf5
 from nnrw.histograms.yoda_io.job_reader import JobReader
+from nnrw.inputs.run_setup import Level
 
 WANTED_JOBS = 16
 """A jackknife takes 8 jobs, and validation one in each half of the run."""
 MIN_EVENTS = 1_000
 """Per job, because Sherpa takes a second to start."""
+BYTES_PER_EVENT = {"parton": 200, "hadron": 2_000}
+"""Of a job's file, unpacked: to write, read and merge so many takes a tenth of an event's time."""
 TYPICAL_EVENTS, MANY_JOBS = 50_000, 256
 """A large run has more jobs, which keep more cores busy, up to a number that is quick to read."""
 MAX_EVENTS = 1_000_000
@@ -44,7 +47,17 @@ class PlannedJob:
         return [word % (2**31 - 1) + 1 for word in words]
 
 
-def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[PlannedJob]:
+def least_events(file_bytes: int, level: Level | None) -> int:
+    """Return how many events make a job worth its start, and its file of this size.
+
+    It goes by no clock, so that a command gives the same events on every machine.
+    """
+    return max(MIN_EVENTS, file_bytes // BYTES_PER_EVENT[level or "hadron"])
+
+
+def plan_jobs(
+    events: int, seed: int, done: Mapping[int, int], least: int = MIN_EVENTS
+) -> list[PlannedJob]:
     """Return the jobs that bring a seed to `events`, given the events of each finished number.
 
     The split depends on neither the cores nor any interruption, and so neither does the result.
@@ -53,8 +66,8 @@ def plan_jobs(events: int, seed: int, done: Mapping[int, int]) -> list[PlannedJo
         raise NnrwError(f"{events} events are more than the limit of {MAX_TOTAL:.0e}")
     jobs = max(
         1,
-        min(events // MIN_EVENTS, WANTED_JOBS),
-        min(events // TYPICAL_EVENTS, MANY_JOBS),
+        min(events // least, WANTED_JOBS),
+        min(events // max(least, TYPICAL_EVENTS), MANY_JOBS),
         -(-events // MAX_EVENTS),
     )
     size = -(-events // jobs)

@@ -20,7 +20,9 @@ from nnrw.sherpa.process import run_tasks, sherpa_task
 from nnrw.sherpa.setup import Setup
 
 LOGS = "logs"
-YODA_NAME = "events.yoda.gz"
+YODA_NAME = "events.yoda"
+"""Not compressed, because Rivet would do that object by object, slowly and poorly."""
+_SIZE_NAME = "job_bytes"
 _TRIAL_EVENTS = 100
 """Made after the integration, so that a fault of the events shows before any job starts."""
 _SAME_VALUE = 1e-6
@@ -45,6 +47,10 @@ def prepare(setup: Setup, folder: PathLike) -> Path:
             card = setup.final_card()
             _check_without_integrating(setup, card, draft, folder / LOGS / "check.log")
             _start_sherpa(setup, card, draft, folder / LOGS / "integration.log", _TRIAL_EVENTS)
+            (draft / _SIZE_NAME).write_text(
+                str((draft / YODA_NAME).stat().st_size), encoding="ascii"
+            )
+            (draft / YODA_NAME).unlink()
             write_couplings(folder_couplings(draft), draft / COUPLINGS_NAME)
             write_identity(setup, draft)
     couplings = read_couplings(prepared / COUPLINGS_NAME)
@@ -54,6 +60,12 @@ def prepare(setup: Setup, folder: PathLike) -> Path:
         with replacing(folder / COUPLINGS_NAME) as copy:
             shutil.copyfile(prepared / COUPLINGS_NAME, copy)
     return prepared
+
+
+def job_bytes(prepared: Path) -> int:
+    """Return the size of a job's file, unpacked, or 0 for a folder that did not note it."""
+    note = prepared / _SIZE_NAME
+    return int(note.read_text(encoding="ascii")) if note.exists() else 0
 
 
 def hook_variables(setup: Setup, only_check: bool = False) -> dict[str, str]:
@@ -102,5 +114,4 @@ def _start_sherpa(setup: Setup, card: Card, draft: Path, log: Path, events: int 
                 bar.update(step)
     except NnrwError as error:
         raise NnrwError(f"{setup.card}: {error}") from None
-    (draft / YODA_NAME).unlink(missing_ok=True)
     return read_couplings(draft / COUPLINGS_NAME)

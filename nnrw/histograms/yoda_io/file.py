@@ -9,7 +9,7 @@ import io
 import re
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -165,6 +165,15 @@ class YodaFile:
         if annotated or (data := self._text.find(b"\n---", start, stop)) < 0:
             return self._text[start:stop]
         return self._text[start : self._text.index(b"\n", start + 1)] + self._text[data:stop]
+
+    def have_same_data(self, paths: Sequence[str]) -> bool:
+        """Whether the objects differ in no more than their annotations, as empty ones do."""
+
+        def data(path: str) -> tuple[str, bytes]:
+            return self.type_of(path), self._block(path, annotated=False).split(b"\n", 2)[2]
+
+        first = data(paths[0])
+        return all(data(path) == first for path in paths[1:])
 
     def objects(self, paths: Iterable[str], annotated: bool = True) -> list[Any]:
         """Parse these objects with the YODA library, which spends half its time on annotations."""

@@ -46,12 +46,15 @@ class JobReader:
         return not absent
 
     def parse(self, path: str) -> tuple[list[Any], Binning]:
-        items = self.file.objects(self.names(path), annotated=False)
+        names = self.names(path)
+        # Most of a stock analysis is for other energies, and stays empty.
+        copies = len(names) if self.file.have_same_data(names) else 1
+        items = self.file.objects(names[::copies], annotated=False)
         layouts = list(map(objects.layout_of, items))
-        for layout, name in zip(layouts, self.names(path), strict=True):
+        for layout, name in zip(layouts, names, strict=False):
             if layout != layouts[0]:
                 raise NnrwError(f"{self.file.path}: {name} has other bins than the nominal")
-        return items, objects.binning_of(items[0])
+        return items * copies, objects.binning_of(items[0])
 
     def values(self, path: str, parsed: Sequence[Any] = ()) -> tuple[Array, Array]:
         """Return the values as they are plotted, and their errors, each (streams, bins)."""
