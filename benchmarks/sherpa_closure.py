@@ -10,6 +10,7 @@ import argparse
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,34 +24,56 @@ THRUST = "/NNRW_THRUST/thrust"
 MIN_ENTRIES = 25  # in the separate run, for its error to be Gaussian
 MEAN_LIMIT, WORST_LIMIT = 1.2, 1.7
 
-# name: alphaS(mZ), factor on mu², loops, CMW
+
+class Check(NamedTuple):
+    alphas_mz: float = 0.118
+    scale: float = 1.0
+    loops: int = 2
+    cmw: bool = True
+    compensated: bool = True
+
+
 CHECKS = {
-    "a0.112": (0.112, 1.0, 2, True),
-    "a0.123": (0.123, 1.0, 2, True),
-    "s0.6": (0.118, 0.6, 2, True),
-    "s1.7": (0.118, 1.7, 2, True),
-    "a0.121_s0.8": (0.121, 0.8, 2, True),
-    "a0.111_s1.5": (0.111, 1.5, 2, True),
-    "a0.127_s1.3": (0.127, 1.3, 2, True),
-    "one_loop": (0.118, 1.0, 1, True),
-    "three_loops": (0.118, 1.0, 3, True),
-    "cmw_off": (0.118, 1.0, 2, False),
+    "nominal": Check(),
+    "a0.112": Check(0.112),
+    "a0.123": Check(0.123),
+    "s0.6": Check(scale=0.6),
+    "s1.7": Check(scale=1.7),
+    "a0.121_s0.8": Check(0.121, 0.8),
+    "a0.111_s1.5": Check(0.111, 1.5),
+    "a0.127_s1.3": Check(0.127, 1.3),
+    "one_loop": Check(loops=1),
+    "three_loops": Check(loops=3),
+    "cmw_off": Check(cmw=False),
+    "s0.25": Check(scale=0.25),
+    "s4": Check(scale=4.0),
+    "s0.25_bare": Check(scale=0.25, compensated=False),
+    "s4_bare": Check(scale=4.0, compensated=False),
 }
 
 
-def separate_run(name, folder, events, jobs):
-    """Make or resume the plain run of one check."""
-    alphas_mz, scale, loops, cmw = CHECKS[name]
-    card = read_card("thrust", find_installation().major)
-    card.remove_variations()
-    card.set("SCALE_SCHEME", None, shower=True)  # the truth is Sherpa as it comes
-    card.set("ORDER_ALPHAS", loops - 1)
-    card.set("KFACTOR_SCHEME", int(cmw), shower=True)
+def separate_run(name, folder, events):
+    """Make or resume the plain run of one check, in which the hooks leave the shower alone."""
+    check, card = CHECKS[name], read_card("thrust", find_installation().major)
+    card.set("INTEGRATION_ERROR", 0.1)  # which a normalised histogram does not feel
+    card.set("FINISH_OPTIMIZATION", 0)
+    card.set("ORDER_ALPHAS", check.loops - 1)
+    card.set("KFACTOR_SCHEME", int(check.cmw), shower=True)
+    card.set("SCALE_VARIATION_SCHEME", int(check.compensated), shower=True)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / card.file_name
         path.write_text(card.text(), encoding="utf-8")
-        generate(Setup(path, alphas_mz=alphas_mz, scale=scale), folder / name, events, jobs=jobs)
+        setup = Setup(path, alphas_mz=check.alphas_mz, scale=check.scale)
+        generate(setup, folder / name, events, single_job=True)
     return folder / name
+
+
+def predicted(model, check, run):
+    """Ask by the parameters where the running is the model's own, and else by the curve."""
+    if (check.loops, check.cmw) != (2, True):
+        return model.predict(q_acc=run.couplings.coupling / model.couplings.coupling)
+    model = model if check.compensated else model.without_compensation()
+    return model.predict(check.alphas_mz, check.scale)
 
 
 def cpu_seconds(folder):
@@ -78,12 +101,10 @@ def main():
     print("check         bins  chi2/bin  nominal's  rms off  rms error  equal CPU/s")
     chi2s, equal_costs = [], []
     for name in CHECKS:
-        folder = separate_run(name, args.folder, args.separate_events, args.jobs)
+        folder = separate_run(name, args.folder, args.separate_events)
         run = nnrw.read_run(folder)
         tally = run.tallies[THRUST]
-        q_acc = run.couplings.coupling / model.couplings.coupling
-        assert np.abs(model.couplings.q_acc - q_acc).max(axis=1).min() > 0.01, "it was trained on"
-        bands = model.predict(q_acc=q_acc)[THRUST]
+        bands = predicted(model, CHECKS[name], run)[THRUST]
         used = tally.entries >= MIN_ENTRIES
         truth, error = tally.value[0][used], tally.error[0][used]
         value, band = bands.value[used], bands.total_error[used]

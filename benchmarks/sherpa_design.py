@@ -2,9 +2,9 @@
 
     python -m benchmarks.sherpa_design FOLDER [--events 240000]
 
-One run in FOLDER carries 78 candidates. A model trained on a subset predicts the physical
+One run in FOLDER carries 100 candidates. A model trained on a subset predicts the physical
 candidates that it did not see. They share its events, so what it misses is interpolation error,
-given here in units of the Monte Carlo error. The greedy sets start from the four ends of the
+given here in units of the Monte Carlo error. The greedy sets start from the six ends of the
 ranges and always add the candidate that is predicted worst.
 """
 
@@ -17,7 +17,7 @@ from scipy.stats import qmc
 from nnrw.cli.options import whole_number
 from nnrw.sherpa import Setup, generate
 from nnrw.sherpa.cards import read_card
-from nnrw.sherpa.design import DESIGN
+from nnrw.sherpa.design import designed_set
 from nnrw.sherpa.installation import find_installation
 from nnrw.training.trainer import read_ratios, train_on
 
@@ -67,23 +67,26 @@ def misses(ratios, chosen):
     """Return each candidate's rms miss over the bins, in Monte Carlo errors."""
     names, bins = list(ratios.sources), ratios.histograms[THRUST]
     model = train_on(ratios.only(names[k] for k in chosen))
-    predicted = model.predict(q_acc=ratios.couplings.q_acc, extrapolate=True).ratio.T
+    predicted = model.predict(**model.queries.of_variations(ratios.couplings, names)).ratio.T
     error = np.hypot(ratios.errors(THRUST), bins.ratio * (bins.stats / bins.nominal)[:, None])
     return np.sqrt(np.mean(((predicted - bins.ratio) / error)[bins.entries >= MIN_ENTRIES] ** 2, 0))
 
 
 def compare(ratios, events):
-    candidates = [*pool().shifts_and_scales, *pool().curves]
-    sets = {"single variations": list(range(AXES)), "bumps": list(range(PHYSICAL, len(candidates)))}
-    greedy = [candidates.index(end) for end in ((-0.012, 1), (0.012, 1), (0, 0.45), (0, 2.2))]
+    kinds = pool()
+    candidates = [entry for kind in kinds.values() for entry in kind]
+    physical = len(candidates) - len(kinds["bumps"])
+    sets = {"single variations": list(range(len(kinds["single variations"])))}
+    greedy = [candidates.index(end) for end in ENDS]
     while len(greedy) < 40:
         greedy = [*greedy, int(np.argmax(misses(ratios, greedy)))]
         if len(greedy) % 5 == 0:
             sets[f"greedy {len(greedy)}"] = greedy
-    sets["shipped"] = [candidates.index(one) for one in (*DESIGN.shifts_and_scales, *DESIGN.curves)]
+    sets["shipped"] = [candidates.index(entry) for entry in designed_set()]
+    print("picks:", *(candidates[k] for k in greedy))
     print("set                size  rms miss  worst  error² x CPU at 10^6, 10^7 events")
     for name, chosen in sets.items():
-        unseen = np.delete(misses(ratios, chosen)[:PHYSICAL], [k for k in chosen if k < PHYSICAL])
+        unseen = np.delete(misses(ratios, chosen)[:physical], [k for k in chosen if k < physical])
         squared = np.mean(unseen**2)
         # At worst, all of the miss stays as the events grow.
         cost = [

@@ -18,4 +18,40 @@ FRAGMENTATION: None
 
 # The designed set, which the hook NNRWCouplings weights
 NNRW_VARIATIONS:
+# alphaS(mZ) alone
 - shift:-0.012
+- shift:-0.008
+- shift:-0.004
+- shift:0.004
+- shift:0.012
+# the factor on mu^2 alone
+- scale:0.25
+- scale:0.37
+- scale:0.5
+- scale:0.7
+- scale:1.5
+- scale:4
+# both
+- shift:-0.012,scale:0.25
+- shift:-0.0068,scale:0.35
+- shift:-0.0038,scale:0.52
+- shift:-0.0023,scale:0.25
+- shift:0.0029,scale:0.26
+- shift:0.0037,scale:0.64
+- shift:0.0044,scale:0.38
+- shift:0.0059,scale:1.1
+- shift:0.0074,scale:0.58
+- shift:0.012,scale:0.25
+# without the compensation term
+- stretch:0.25
+- stretch:0.5
+- stretch:4
+- shift:-0.012,stretch:4
+- shift:0.012,stretch:0.25
+# other shapes
+- shift:0.016,loops:-1,stretch:1.1
+- bump:-0.25,at:2,width:0.6
+- bump:-0.25,at:6,width:0.8
+- bump:-0.25,at:25,width:1
+- bump:-0.25,at:150,width:1.2
+- bump:-0.25,at:2000,width:1.5

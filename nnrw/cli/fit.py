@@ -7,7 +7,7 @@ from typing import get_args
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import check_output
 from nnrw.cli.options import add_force, add_output, add_select
-from nnrw.cli.points import add_set
+from nnrw.cli.points import add_no_compensation, add_set
 from nnrw.inputs.parameters import named_values
 from nnrw.inputs.run_setup import Level
 from nnrw.model.model import load
@@ -78,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="fit again with mu^2 divided and multiplied by this (default: 2)",
     )
+    add_no_compensation(parser)
     add_output(parser, "DIR", "folder for fit.json and the plots")
     add_force(parser)
 
@@ -94,7 +95,7 @@ def run(args: argparse.Namespace) -> None:
     from nnrw.fitting import fit  # iminuit and scipy are slow to import
 
     result = fit(
-        model,
+        model.without_compensation() if args.no_compensation else model,
         args.data,
         free=[name for names in args.free for name in names],
         fixed=named_values(model.couplings.parameters, args.set),

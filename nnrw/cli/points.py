@@ -31,6 +31,23 @@ def values(text: str) -> list[float] | Range:
     return Range(low, high)
 
 
+def squared_values(text: str) -> list[float] | Range:
+    """Read positive `values`, and square them."""
+    given = values(text)
+    if not all(value > 0 for value in given):
+        raise argparse.ArgumentTypeError(f"{text}: a factor must be positive")
+    squares = [value * value for value in given]
+    return Range(*squares) if isinstance(given, Range) else squares
+
+
+def add_no_compensation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-compensation",
+        action="store_true",
+        help="vary the scale without Sherpa's compensation term",
+    )
+
+
 def add_set(parser: argparse.ArgumentParser, what: str, read: Callable[[str], Any] = float) -> None:
     """Add `--set NAME=VALUE...`."""
     parser.add_argument(

@@ -9,7 +9,7 @@ from nnrw.base.errors import NnrwError
 from nnrw.base.output import check_output
 from nnrw.base.progress import progress_bar
 from nnrw.cli.options import add_force, add_output
-from nnrw.cli.points import Range, add_set, values
+from nnrw.cli.points import Range, add_no_compensation, add_set, squared_values, values
 from nnrw.inputs.couplings import ALPHAS, SCALE
 from nnrw.inputs.couplings_file import read_couplings
 from nnrw.inputs.parameters import named_values
@@ -22,6 +22,12 @@ from nnrw.model.model import Model, load
 Keywords = dict[str, Any]
 
 RANGE_POINTS = 9
+COMPENSATION = "CompensationTerm"
+_COMPENSATION_NOTES = {
+    "included": "Sherpa's compensation term is included. It cancels the scale factor's leading "
+    "effect, so an envelope tends to be one-sided; --no-compensation leaves it out",
+    "left out": "Sherpa's compensation term is left out, as with SCALE_VARIATION_SCHEME 0",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,12 +47,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a couplings.yaml: its nominal and variations",
     )
-    parser.add_argument(
+    scale = parser.add_mutually_exclusive_group()
+    scale.add_argument(
         "--scale",
         type=values,
         metavar="S",
         help="factor on mu^2; also a list or a range",
     )
+    scale.add_argument(
+        "--mu-factor",
+        dest="scale",
+        type=squared_values,
+        metavar="F",
+        help="factor on mu, so 0.5,1,2 is --scale 0.25,1,4",
+    )
+    add_no_compensation(parser)
     add_set(parser, "any parameter of the model; also a list or a range", values)
     parser.add_argument(
         "--envelope",
@@ -71,6 +86,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.output, inputs, kind=BANDS_OUTPUT, force=args.force)
     model = load(args.model)
     try:
+        model = model.without_compensation() if args.no_compensation else model
         grid = _grid(model, args)
     except NnrwError as error:
         raise NnrwError(f"{args.model}: {error}") from None
@@ -89,10 +105,16 @@ def run(args: argparse.Namespace) -> None:
             raise NnrwError(f"{args.model}: {name}{': ' if name else ''}{error}") from None
     members = [queries.pop(name) for name in list(queries) if name and enveloped]
     reach = envelope.extremes(model.central(**query) for query in members) if enveloped else None
-    stream_bands(_bands(model, queries), model.bins.observables, args.output, reach, args.force)
+    scales = grid.get(model.couplings.parameters[SCALE.name], [model.couplings.scale])
+    term = model.compensation if set(scales) != {1} and not args.couplings else None
+    notes = {COMPENSATION: term} if term else {}
+    bands = _bands(model, queries)
+    stream_bands(bands, model.bins.observables, args.output, reach, args.force, notes)
     if enveloped:
         centre = envelope.label(grid, envelope.middle_point(grid)) or "the file's nominal"
         print(f"{args.output}: the envelope of {len(members)} variations around {centre}")
+    if term:
+        print(f"{args.output}: {_COMPENSATION_NOTES[term]}")
 
 
 def _bands(model: Model, queries: dict[str, Keywords]) -> Iterator[tuple[str, Bands]]:
@@ -120,8 +142,11 @@ def _grid(model: Model, args: argparse.Namespace) -> envelope.Grid:
 def _queries(model: Model, grid: envelope.Grid, args: argparse.Namespace) -> dict[str, Keywords]:
     """Return the keywords of each prediction. The central one has the empty name."""
     if args.couplings:
-        if grid:
-            raise NnrwError(f"{args.couplings}: sets every parameter; leave out --scale and --set")
+        if grid or args.no_compensation:
+            raise NnrwError(
+                f"{args.couplings}: sets every parameter; leave out --scale and --set, and "
+                "--mu-factor and --no-compensation"
+            )
         return model.queries.of_run(read_couplings(args.couplings), str(args.couplings))
     points = {"": envelope.middle_point(grid), **envelope.member_points(grid)}
     if args.lhapdf is None and args.table is None:

@@ -16,6 +16,9 @@ from nnrw.inputs.running import Curves
 
 RANGES_PER_LEVEL = (2, 3, 5, 9, 32)
 """Into how many overlapping ranges of scales each resolution divides the curve."""
+SHERPA_SHARE = 0.9
+"""Of q_acc in its averages; the rest is 1. Their logarithms then stay moderate where Sherpa's
+compensation term takes the coupling to 0."""
 
 
 class CouplingInput:
@@ -93,7 +96,9 @@ class CouplingInput:
             averages.append(shares / mass)
             widths.append(mass / np.linalg.norm(mass))
         width = np.concatenate(widths)
-        return Features(np.hstack(averages), width, width / np.linalg.norm(width))
+        share = SHERPA_SHARE if self._couplings.shower.is_sherpas else 1.0
+        metric = width / np.linalg.norm(width)
+        return Features(share * np.hstack(averages), width / share, metric / share)
 
     def _point(self, query: Query) -> tuple[Any, Any]:
         run, point = self._couplings, query.point

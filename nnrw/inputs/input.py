@@ -24,7 +24,7 @@ class Features(NamedTuple):
     """The log-averages of an input's values, in which log <w> is close to linear."""
 
     averaging: Array
-    """(values, features); each column sums to 1."""
+    """(values, features); each column sums to at most 1."""
     prior_width: Array
     """Of each feature's coefficient, for a response of unit amplitude."""
     metric: Array

@@ -67,8 +67,12 @@ def stream_bands(
     path: PathLike,
     envelope: Array | None,
     force: bool,
+    annotations: Mapping[str, str] | None = None,
 ) -> None:
-    """Do `write_bands` with one point in memory at a time. `observables` are all that occur."""
+    """Do `write_bands` with one point in memory at a time. `observables` are all that occur.
+
+    `annotations` go on each object of a YODA file.
+    """
     check_bands_name(path)
     if not observables:
         raise NnrwError(f"{path}: there are no bands to write")
@@ -81,7 +85,8 @@ def stream_bands(
         elif ending == ".json":
             _write_json(entries, draft)
         else:
-            yoda_write.write_objects((yoda_write.band_object(*entry) for entry in entries), draft)
+            objects = (yoda_write.band_object(*entry, annotations or {}) for entry in entries)
+            yoda_write.write_objects(objects, draft)
 
 
 def _entries(named: Iterable[tuple[str, Bands]], envelope: Array | None) -> Iterator[Entry]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,6 +56,14 @@ class Model:
     """The unit in which the networks take each plain parameter."""
     compensated: bool = True
     """Whether a scale factor comes with the run's compensation term, if that has one."""
+
+    @property
+    def compensation(self) -> Literal["included", "left out"] | None:
+        """Whether predictions have Sherpa's compensation term; None for another shower."""
+        shower = self.couplings.shower
+        if not shower.is_sherpas:
+            return None
+        return "included" if self.compensated and shower.scale_scheme else "left out"
 
     def without_compensation(self) -> "Model":
         """Return this model with alphaS(s mu²) as the coupling, and no term that runs it back."""

@@ -26,7 +26,7 @@ class HiddenLayer:
     """Maps the inputs' values (..., values) to units: features, Fourier, radial, products."""
 
     averaging: Array
-    """(values, features); each column sums to 1."""
+    """(values, features); each column sums to at most 1, and the rest goes to a value of 1."""
     metric: Array
     frequencies: Array
     """(features, Fourier features)."""

@@ -86,7 +86,7 @@ class DefaultNetworks:
                 empty=True,
             ),
         )
-        if not np.allclose(hidden.averaging.sum(axis=0), 1):
+        if np.any(np.abs(hidden.averaging.sum(axis=0) - 0.75) > 0.25 + 1e-6):
             raise ValueError("its array 'averaging' does not hold averages")
         units = variations + sum(
             stored.lengths[kind] for kind in ("features", "Fourier features", "products")

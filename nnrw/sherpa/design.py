@@ -1,11 +1,11 @@
-"""The designed set of variations, as entries of a card's NNRW_VARIATIONS.
+"""The designed set of variations, which is the one on the bundled `thrust` card.
 
-Each is relative to the card's nominal coupling. The hook makes the curves; docs/sherpa.md has the
-keys.
+Its entries are relative to a card's nominal coupling, so they suit any card.
+`python -m benchmarks.sherpa_design` compares it with other sets.
 """
 
-# Chosen by `python -m benchmarks.sherpa_design`.
-DESIGN = (
-    "shift:-0.012",
-    "shift:0.012",
-)
+from nnrw.sherpa.cards import LISTED, read_card
+
+
+def designed_set() -> list[str]:
+    return read_card("thrust", 3).get_list(LISTED)

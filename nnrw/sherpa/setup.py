@@ -14,7 +14,7 @@ from nnrw.histograms.analysis_names import current_name
 from nnrw.inputs.couplings import ALPHAS, SCALE
 from nnrw.sherpa.build import HOOKS, analysis_files
 from nnrw.sherpa.cards import BUNDLED, Card, read_card
-from nnrw.sherpa.design import DESIGN
+from nnrw.sherpa.design import designed_set
 from nnrw.sherpa.installation import Installation, find_installation
 from nnrw.sherpa.process import TIMEOUT
 
@@ -99,7 +99,7 @@ class Setup:
     def final_card(self) -> Card:
         """Return the card as it will run."""
         card = self._original_card()
-        card.replace_former_sets(DESIGN)
+        card.replace_former_sets(designed_set())
         for key in _TAKEN_OVER:
             card.set(key, None)
         card.set("REWEIGHT_SCALE_CUTOFF", 0, shower=True)
@@ -111,7 +111,7 @@ class Setup:
         if self.chosen_variations == "none":
             card.remove_variations()
         elif self.chosen_variations == "designed":
-            card.add_variations(DESIGN)
+            card.add_variations(designed_set())
         return card
 
     def note_overridden_cutoff(self) -> None:

@@ -39,7 +39,11 @@ def _labelled(item: Any, annotations: Mapping[str, str]) -> Any:
 
 
 def band_object(
-    observable: Observable, weight: str, value: Array, errors: Mapping[str, tuple[Array, Array]]
+    observable: Observable,
+    weight: str,
+    value: Array,
+    errors: Mapping[str, tuple[Array, Array]],
+    annotations: Mapping[str, str],
 ) -> Any:
     """Return an estimate that `rivet-mkhtml` draws as a band.
 
@@ -64,7 +68,7 @@ def band_object(
         for index in np.flatnonzero(np.isfinite(value)).tolist():
             bins[index].setErr((down[index], up[index]), source)
     marks = dict([BANDS_MARK, ("ErrorBand", "1")])
-    return _labelled(estimate, {**observable.annotations, **marks})
+    return _labelled(estimate, {**observable.annotations, **annotations, **marks})
 
 
 def normalised_histogram_objects(

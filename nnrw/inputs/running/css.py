@@ -69,7 +69,7 @@ class Css:
         self._headroom = float(self._running.thresholds[-1] - self._log_t.max())
         if self._headroom < 0:
             self._headroom = -np.inf  # k mu² itself reaches the top mass
-        edges = np.array([-np.inf, *self._running.thresholds, np.inf])[:, None]
+        edges = np.array([_NEVER, *self._running.thresholds, -_NEVER])[:, None]
         self._regions = [(edges[:n], _BETA0_STEPS[:n, :n].copy()) for n in (4, 5)]
 
     def __call__(self, alphas_mz: Argument, scale: Argument) -> Array:
@@ -128,7 +128,7 @@ class Css:
             return np.minimum(alphas[..., :-1], cap)
         cap = cap + cap * cap * _CAP_BETA0 * larger(self._cap.side * log_s, 0.0) + 1e3 * lifted
         # Near the cap and near 0 the coupling changes about as fast as ln mu², unless s is near 1.
-        share = 1 - 1 / (1 + 1e-9 + 2 * larger(log_s, -log_s))
+        share = 1 - 1 / (1 + 1e-9 + 10 * larger(log_s, -log_s))
         if self._shower.scale_scheme:
             alphas = self._compensated(alphas, self._beta0_logs(start, freeze, top), log_s)
             alphas = self._at_least(alphas, MIN_COUPLING, share * (log_s.real < 0) + 1e-9)

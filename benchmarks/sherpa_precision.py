@@ -1,0 +1,79 @@
+"""Squared error times CPU time of the whole `nnrw run thrust`, by the factor on the overestimate.
+
+    python -m benchmarks.sherpa_precision FOLDER [--events 160000] [--overestimates 1 2 3 4 6]
+
+Every row is a new run folder in FOLDER, integration included. The last is what nnrw did without
+weights of its own, if `--before` names the source tree of such a version. The error is the band of
+the ratio, squared, as the median over bins.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import nnrw
+from nnrw.cli.options import whole_number
+from nnrw.sherpa.cards import read_card
+from nnrw.sherpa.installation import find_installation
+
+POINTS = {"alphaS = 0.108": (0.108, 1.0), "s = 0.5": (0.118, 0.5)}
+REPLICAS = 200
+
+
+def cpu_seconds(card, folder, events, source=None):
+    """Run the command on one core."""
+    environment = dict(os.environ)
+    if source:
+        environment["PYTHONPATH"] = f"{source.absolute()}{os.pathsep}{source.absolute() / 'toy'}"
+    command = ["run", card, "-n", events, "--jobs", 1, "-o", folder.name]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(
+        [sys.executable, "-m", "nnrw", *map(str, command)],
+        cwd=folder.parent,
+        env=environment,
+        check=True,
+        capture_output=True,
+    )
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def report(title, folder, seconds):
+    model = nnrw.train(folder, replicas=REPLICAS)
+    filled = model.bins.entries > 0
+    cells = []
+    for point in POINTS.values():
+        bands = model.predict(*point)
+        squared = (bands.ratio_error / bands.ratio)[filled] ** 2
+        variance = np.median(squared * model.bins.entries[filled])
+        cells.append(f"{variance:18.2f}{np.median(squared) * seconds:14.4f}")
+    print(f"{title:<14}{seconds:7.1f}{''.join(cells)}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--events", type=whole_number(1), default=160_000)
+    parser.add_argument("--overestimates", type=float, nargs="+", default=[1, 2, 3, 4, 6])
+    parser.add_argument("--before", type=Path)
+    args = parser.parse_args()
+    args.folder.mkdir()
+    print(" " * 21 + "".join(f"{name:>32}" for name in POINTS))
+    print("overestimate    CPU/s" + "  error² x entries  error² x CPU" * len(POINTS))
+    for factor in args.overestimates:
+        card = read_card("thrust", find_installation().major)
+        card.set("NNRW_OVERESTIMATE", factor)
+        path, run = args.folder / f"{factor:g}{card.file_name}", args.folder / f"{factor:g}"
+        path.write_text(card.text(), encoding="utf-8")
+        report(f"x {factor:g}", run, cpu_seconds(path.name, run, args.events))
+    if args.before:
+        run = args.folder / "before"
+        report("before", run, cpu_seconds("thrust", run, args.events, args.before))
+
+
+if __name__ == "__main__":
+    main()
