@@ -14,7 +14,7 @@ fi
 for hook; do
   rivet_flags=
   [ "$hook" = NNRWCouplings ] || rivet_flags=$(rivet-config --cppflags --libs)
-  # The shower keeps its coupling and its settings private.
-  $compiler -std=c++17 -O2 -shared -fPIC -fno-access-control \
+  # The shower keeps its kernels and its settings private.
+  $compiler -std=c++17 -O3 -shared -fPIC -fno-access-control \
     -isystem "$headers" "$sources/$hook.cc" $rivet_flags -o "libSherpaUserhook$hook.so"
 done
