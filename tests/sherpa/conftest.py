@@ -60,13 +60,11 @@ class Sherpa:
     def copy(self, tmp_path):
         return shutil.copytree(self.prepared, tmp_path / "run")
 
-    def by_hand(self, folder, card, *arguments, bundled=False):
-        """Run Sherpa itself on a card, next to the libraries and tables of the prepared folder."""
+    def by_hand(self, folder, card, *arguments):
+        """Run Sherpa itself on a card, next to the libraries of the prepared folder."""
         installation = find_installation(ENVIRONMENTS[2] if self.major == 2 else None)
         shutil.copytree(self.prepared / "sherpa", folder)
         (folder / "couplings.yaml").unlink()
-        if bundled:
-            shutil.copytree(ROOT / "run_cards", folder, dirs_exist_ok=True)
         (folder / card.file_name).write_text(card.text(), encoding="utf-8")
         environment = installation.environment()
         if self.major == 2:  # it finds its own Rivet
@@ -126,9 +124,9 @@ def sherpa(request):
 def by_hand(tmp_path):
     """`Sherpa.by_hand` in a new folder, which is returned with the result."""
 
-    def run(sherpa, card, *arguments, bundled=False):
+    def run(sherpa, card, *arguments):
         folder = tmp_path / f"hand{len(list(tmp_path.glob('hand*')))}"
-        return folder, sherpa.by_hand(folder, card, *arguments, bundled=bundled)
+        return folder, sherpa.by_hand(folder, card, *arguments)
 
     return run
 

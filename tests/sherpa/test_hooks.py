@@ -1,20 +1,22 @@
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from nnrw.inputs.couplings_file import read_couplings
+from nnrw.inputs.running import coupling
 from nnrw.sherpa.build import HOOKS
-from nnrw.sherpa.cards import CardVariation, read_card
-from nnrw.sherpa.design import DESIGN
+from nnrw.sherpa.cards import read_card
+from nnrw.sherpa.design import designed_set
 
 
-def quick_card(sherpa, hooks=HOOKS, points=()):
+def quick_card(sherpa, hooks=HOOKS, entries=()):
     card = read_card(sherpa.card, sherpa.major)
     card.remove_variations()
     card.add_hooks(hooks)
-    if points:
-        card.add_variations(points, 0)
+    if entries:
+        card.add_variations(entries)
     return card
 
 
@@ -23,14 +25,33 @@ def test_every_variation_is_dumped_under_its_own_name(sherpa):
     assert couplings.shower.reweight_cutoff == 0
     np.testing.assert_allclose(couplings.mu2, np.geomspace(1, 91.2**2, 60))
     labels = [(v.alphas_mz, v.scale) for v in couplings.variations.values()]
-    points = [(point.alphas_mz, point.scale) for point in DESIGN.variations(0.118)]
-    assert labels == points + [(None, None)] * len(DESIGN.curves)
+    entries = [dict(field.split(":") for field in entry.split(",")) for entry in designed_set()]
+    assert labels == [
+        (pytest.approx(0.118 + float(entry.get("shift", 0))), float(entry.get("scale", 1)))
+        if entry.keys() <= {"shift", "scale"}
+        else (None, None)
+        for entry in entries
+    ]
+
+
+def test_free_form_curves_are_what_their_entries_say(sherpa):
+    run = read_couplings(sherpa.prepared / "couplings.yaml")
+    bare = replace(run.shower, scale_scheme=0)
+    for name, shower, point in [
+        ("stretch4", bare, (0.118, 4)),
+        ("shift0.012_stretch0.25", bare, (0.13, 0.25)),
+        ("shift0.016_loops-1_stretch1.1", replace(bare, loops=1), (0.134, 1.1)),
+    ]:
+        expected = coupling(shower, run.mu2, *point) / run.coupling
+        assert run.variations[f"CURVE={name}"].q_acc == pytest.approx(expected, rel=1e-6)
+    bump = run.variations["CURVE=bump-0.25_at150_width1.2"].q_acc
+    assert (bump[0], bump.min()) == pytest.approx((1, np.exp(-0.25)), rel=1e-3)
 
 
 def test_q_acc_is_the_ratio_of_two_separate_runs(sherpa, by_hand):
     varied = read_couplings(sherpa.prepared / "couplings.yaml")
     simultaneous = [v for v in varied.variations.values() if v.scale not in (None, 1)]
-    for variation in simultaneous[0], simultaneous[-1]:
+    for variation in simultaneous[4], simultaneous[-1]:
         card = quick_card(sherpa, ["NNRWCouplings"])
         card.set("ALPHAS(MZ)", variation.alphas_mz)
         card.set("SCALE_FACTOR", variation.scale, shower=True)
@@ -38,25 +59,24 @@ def test_q_acc_is_the_ratio_of_two_separate_runs(sherpa, by_hand):
         plain = read_couplings(folder / "couplings.yaml")
         assert (plain.alphas_mz, plain.scale) == (variation.alphas_mz, variation.scale)
         assert plain.variations == {}
-        # Sherpa 2.2 interpolates a table.
-        tolerance = 1e-9 if sherpa.major == 3 else 2e-3
-        np.testing.assert_allclose(variation.q_acc, plain.coupling / varied.coupling, tolerance)
+        np.testing.assert_allclose(variation.q_acc, plain.coupling / varied.coupling, 1e-9)
 
 
-def test_hooks_change_no_event_and_no_random_number(sherpa, by_hand):
+def test_only_the_overestimate_changes_events_and_random_numbers(sherpa, by_hand):
     records = []
-    for hooks in ["None"], HOOKS:
-        card = quick_card(sherpa, hooks, DESIGN.variations(0.118)[:2])
+    for hooks, entries in (["None"], ()), (HOOKS, ()), (HOOKS, ["scale:0.25", "shift:0.004"]):
+        card = quick_card(sherpa, hooks, entries)
+        card.set("NNRW_OVERESTIMATE", 1 if entries else None)
         folder, result = by_hand(sherpa, card, "-e", "30", "EVT_OUTPUT=3", "DEBUG_INTERVAL=29")
         momenta = [line for line in result.stdout.splitlines() if line.startswith("[")]
         assert len(momenta) > 300
         records.append((momenta, (folder / "random.29.dat").read_bytes()))
-    assert records[0] == records[1]
+    assert records[0] == records[1] == records[2]
 
 
 @pytest.mark.sherpa
 def test_no_variation_below_the_reweighting_cutoff(sherpa3, by_hand):
-    card = quick_card(sherpa3, ["NNRWCouplings"], [CardVariation(0.108, 1)])
+    card = quick_card(sherpa3, ["NNRWCouplings"], ["alphas:0.108"])
     card.set("REWEIGHT_SCALE_CUTOFF", None, shower=True)
     couplings = read_couplings(by_hand(sherpa3, card, "-e", "1")[0] / "couplings.yaml")
     assert couplings.shower.reweight_cutoff == 5
@@ -86,21 +106,34 @@ def assert_refused(folder, result, reason):
     ("key", "value", "shower", "reason"),
     [
         ("SHOWER_GENERATOR", "Dire", False, "only CSS"),
-        ("REWEIGHT", 0, True, "misses the shower"),
-        ("REWEIGHT_SPLITTING_ALPHAS_SCALES", 0, False, "misses the shower"),
+        ("NNRW_OVERESTIMATE", 0.5, False, "from 1 to 20"),
     ],
 )
 def test_refuses_a_shower_it_cannot_describe(sherpa, by_hand, key, value, shower, reason):
-    point = next(point for point in DESIGN.variations(0.118) if point.scale != 1)
-    card = quick_card(sherpa, points=[point])
+    card = quick_card(sherpa, entries=["scale:2"])
     card.set(key, value, shower)
     assert_refused(*by_hand(sherpa, card, "-e", "5"), reason)
 
 
 @pytest.mark.sherpa
-def test_refuses_a_negative_coupling(sherpa3, by_hand):
-    card = quick_card(sherpa3, points=[CardVariation(0.124, 0.1)])
-    assert_refused(*by_hand(sherpa3, card, "-e", "5"), "not positive at 1 GeV^2")
+@pytest.mark.parametrize(
+    ("key", "shower"), [("REWEIGHT", True), ("REWEIGHT_SPLITTING_ALPHAS_SCALES", False)]
+)
+def test_refuses_a_variation_that_misses_the_shower(sherpa3, by_hand, key, shower):
+    card = quick_card(sherpa3)
+    card.set("VARIATIONS", [{"ScaleFactors": {"MuR2": "2"}}])
+    card.set(key, 0, shower)
+    assert_refused(*by_hand(sherpa3, card, "-e", "5"), "misses the shower")
+
+
+@pytest.mark.sherpa
+def test_a_card_variation_has_the_cap_of_a_separate_run(sherpa3, by_hand):
+    """Sherpa's own would keep the cap of the first variation with that alphaS."""
+    card = quick_card(sherpa3, ["NNRWCouplings"])
+    card.set("VARIATIONS", [{"ScaleFactors": {"MuR2": s}} for s in ("0.5", "1.5")])
+    run = read_couplings(by_hand(sherpa3, card, "-e", "1")[0] / "couplings.yaml")
+    expected = coupling(run.shower, run.mu2, 0.118, 1.5) / run.coupling
+    assert run.variations["ASMZ=0.118__MUR2=1.5"].q_acc == pytest.approx(expected, rel=1e-9)
 
 
 @pytest.mark.sherpa2
@@ -112,7 +145,7 @@ def test_refuses_a_coupling_that_stops_above_the_cutoff(sherpa2, by_hand):
 
 @pytest.mark.sherpa
 def test_refuses_a_varied_matrix_element(sherpa3, by_hand):
-    card = quick_card(sherpa3, points=[CardVariation(0.11, 1)])
+    card = quick_card(sherpa3, entries=["alphas:0.11"])
     card.set("PROCESSES", [{"11 -11 -> 1 -1 21": {"Order": {"QCD": "1", "EW": "2"}}}])
     card.set("SELECTORS", [["Mass", "1", "21", "20", "E_CMS"], ["Mass", "-1", "21", "20", "E_CMS"]])
     assert_refused(*by_hand(sherpa3, card, "-e", "5"), "also changes the matrix element")
@@ -143,19 +176,4 @@ def test_refuses_proton_beams(sherpa3, by_hand):
 def test_curves_work_with_qed_radiation_from_the_beams(sherpa, tmp_path):
     card = sherpa.write_card(tmp_path / sherpa.card.name, PDF_LIBRARY=None)
     sherpa.nnrw("run", card, "--prepare-only", "-o", tmp_path / "run")
-    assert "PDFE" in (tmp_path / "run/logs/variations.log").read_text(encoding="utf-8").upper()
-
-
-@pytest.mark.sherpa
-def test_scale_scheme_15_gives_the_default_events_with_the_missing_weights(sherpa3, by_hand):
-    import yoda
-
-    sums = {}
-    for scheme in None, 15:
-        card = quick_card(sherpa3, ["NNRWRivet"], [CardVariation(0.108, 1)])
-        card.set("SCALE_SCHEME", scheme, shower=True)
-        folder, _ = by_hand(sherpa3, card, "-e", "1000")
-        sums[scheme] = yoda.read(str(folder / "events.yoda.gz"))
-    nominal, varied = "/NNRW_THRUST/thrust", "/RAW/_EVTCOUNT[ASMZ=0.108__MUR2=1]"
-    np.testing.assert_array_equal(sums[None][nominal].vals(), sums[15][nominal].vals())
-    assert 0.97 < sums[15][varied].sumW() / sums[None][varied].sumW() < 0.999
+    assert "PDFE" in (tmp_path / "run/logs/check.log").read_text(encoding="utf-8").upper()

@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnrw.base.errors import NnrwError
-from nnrw.sherpa.jobs import MAX_EVENTS, PlannedJob, count_events, finished_jobs, plan_jobs
+from nnrw.sherpa.jobs import (
+    MAX_EVENTS,
+    PlannedJob,
+    count_events,
+    finished_jobs,
+    least_events,
+    plan_jobs,
+)
 
 
 @given(st.integers(1, 10**9), st.randoms(use_true_random=True))
@@ -25,6 +32,16 @@ def test_topping_up_reuses_no_job(events, more):
     plan = plan_jobs(events + more, 1, done)
     assert sum(job.events for job in plan) == more
     assert not done.keys() & {job.number for job in plan}
+
+
+def test_a_job_with_a_larger_file_gets_more_events():
+    def jobs(events, file_bytes, level):
+        return len(plan_jobs(events, 1, {}, least_events(file_bytes, level)))
+
+    assert jobs(16_000, 150_000, "parton") == 16
+    assert jobs(16_000, 50_000_000, "hadron") == 1
+    assert jobs(10**6, 50_000_000, "hadron") == 20
+    assert jobs(10**6, 50_000_000, "parton") == 4
 
 
 def test_no_two_jobs_share_their_random_numbers():

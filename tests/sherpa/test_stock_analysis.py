@@ -24,8 +24,10 @@ def rivet_tool(name, *arguments, cwd):
 def test_run_train_predict_and_plot(sherpa3, tmp_path, cli):
     import yoda
 
-    variations = [{"AlphaS(MZ)": alphas} for alphas in (0.112, 0.122)]
-    card, run = sherpa3.write_card(tmp_path / "card.yaml", VARIATIONS=variations), tmp_path / "run"
+    card = sherpa3.write_card(
+        tmp_path / "card.yaml", NNRW_VARIATIONS=["shift:-0.006", "shift:0.004"]
+    )
+    run = tmp_path / "run"
     for seed, events in (1, 500), (2, 200):
         options = "--variations=card", "--single-job", "-n", events, "--seed", seed
         sherpa3.nnrw("run", card, "--analysis", ANALYSIS, *options, "-o", run)
