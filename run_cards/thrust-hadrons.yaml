@@ -7,6 +7,7 @@ PROCESSES:
     Order: {QCD: 0, EW: 2}
 ME_GENERATORS: [Comix]
 EVENT_GENERATION_MODE: Unweighted
+PSI: {ITMIN: 1000, NOPT: 8, MAXOPT: 2}  # integrates to 0.02% in an eighth of the default's time
 ALPHAS(MZ): 0.118
 ORDER_ALPHAS: 1  # two loops
 SHOWER_GENERATOR: CSS

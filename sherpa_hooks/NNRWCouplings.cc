@@ -114,6 +114,7 @@ class Couplings : public SHERPA::Userhook_Base {
     for (int i = 0; i < POINTS; ++i) m_mu2.push_back(low * std::pow(high / low, i / (POINTS - 1.)));
     check_variations_reach_shower();
     m_yaml = describe(hadronises(sherpa));
+    drop_initial_state_kernels(*m_shower.GetSudakov());
     if (!m_variations.empty()) start_weighting(sherpa);
     lend_lepton_pdfs();
     if (only_checking()) write_once();

@@ -33,19 +33,19 @@ class CouplingWeights {
 
   std::vector<double> operator()(const std::vector<Trial>& trials) const {
     const size_t count = m_varied.size();
-    std::vector<double> weights(count, 1), excess(count);
+    std::vector<float> weights(count, 1), excess(count);
     for (const Trial& trial : trials) {
       if (trial.scale <= m_cutoff) continue;
       const double position = (std::log(trial.scale) - m_log_low) / m_step;
       const int cell = std::clamp(int(position), 0, CELLS - 1);
-      const double share = std::clamp(position - cell, 0., 1.), score = trial.score();
+      const float share = std::clamp(position - cell, 0., 1.), score = trial.score();
       const float *below = row(cell), *above = row(cell + 1);
       for (size_t k = 0; k < count; ++k) excess[k] = below[k] + share * (above[k] - below[k]);
       for (size_t k : m_kinked[cell])
         excess[k] = m_varied[k](trial.scale) / m_nominal(trial.scale) - 1;
       for (size_t k = 0; k < count; ++k) weights[k] *= 1 + score * excess[k];
     }
-    return weights;
+    return {weights.begin(), weights.end()};
   }
 
  private:

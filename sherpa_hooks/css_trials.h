@@ -78,6 +78,17 @@ inline void check_scale_is_noted([[maybe_unused]] const Kernel& kernel) {
 #endif
 }
 
+// Every round loops over all kernels several times, and three in four need a parton in a beam.
+// Without those the events are the same.
+inline void drop_initial_state_kernels(CSSHOWER::Sudakov& sudakov) {
+  const auto is_idle = [](const Kernel* kernel) {
+    return is_strong(*kernel) && kernel->GetType() != CSSHOWER::cstp::FF;
+  };
+  std::vector<Kernel*>& kernels = sudakov.m_splittings;
+  kernels.erase(std::remove_if(kernels.begin(), kernels.end(), is_idle), kernels.end());
+  sudakov.m_partint.resize(kernels.size());
+}
+
 // From here on the shower fills `record`, and leaves the variations' weights alone.
 inline void record_trials(CSSHOWER::Shower& shower, TrialRecord& record, double overestimate) {
   shower.m_reweight = false;

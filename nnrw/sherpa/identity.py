@@ -54,7 +54,8 @@ def _card_difference(card: Card, prepared: Path, major: int) -> str | None:
     """Name a setting that the card changes, unless it only spells them in other ways."""
     defaults = DEFAULTS[major] | read_report(prepared)[2]
     # Of Sherpa's own Rivet interface only the list of analyses is used, which is compared apart.
-    ignored = r"RIVET:|\(analysis\)"
+    # The integration is done, whatever effort is asked for now.
+    ignored = r"RIVET:|\(analysis\)|PSI:"
     if any(prepared.glob("NNRW_*/*.info")):  # it goes on with the first release's hook and sets
         ignored += r"|\w*(VARIATION|REWEIGHT)(S|_ALPHAS|_SPLITTING|$)|USE_PDF_ALPHAS"
 

@@ -70,7 +70,11 @@ def job_bytes(prepared: Path) -> int:
 
 def hook_variables(setup: Setup, only_check: bool = False) -> dict[str, str]:
     """Return the environment variables that steer the hooks."""
+    own = {"NNRW_THRUST", *(source.stem for source in setup.analysis_sources)}
+    # Loading all of Rivet's stock analyses would be two thirds of a job's start.
+    plugins = {"RIVET_ANALYSIS_PLUGINS": " ".join(f"./Rivet{name}.so" for name in sorted(own))}
     return {
+        **(plugins if own.issuperset(setup.analysis_names) else {}),
         "NNRW_ANALYSES": " ".join(setup.analysis_names),
         "NNRW_YODA": YODA_NAME,
         "NNRW_COUPLINGS": COUPLINGS_NAME,

@@ -13,14 +13,19 @@ from nnrw.inputs.joined import Inputs
 from nnrw.inputs.queries import Queries
 from nnrw.inputs.running import Curves, coupling, toy_shower
 from nnrw.inputs.running.showers import SCALE_ONLY
-from nnrw.sherpa.design import DESIGN, Curve
+from nnrw.sherpa.design import designed_set
 from nnrw.training.trainer import read_ratios, train_on
 
 MU2 = np.geomspace(0.25, 8315, 60)
 CSS = Shower(2, True, 1, 1.0, 0.0, 91.1876, (1.42, 4.92, 172.5))
 PYTHIA = dataclasses.replace(CSS, running="pythia8", loops=1, cmw=False, max_change=0.2)
 ALPHAS, SCALES = [(0.110, 1.0), (0.124, 1.0)], [(0.118, 0.5), (0.118, 2.0)]
-DESIGNED = [(0.118 + shift, float(scale)) for shift, scale in DESIGN.shifts_and_scales]
+ENTRIES = [dict(field.split(":") for field in entry.split(",")) for entry in designed_set()]
+DESIGNED = [
+    (0.118 + float(entry.get("shift", 0)), float(entry.get("scale", 1)))
+    for entry in ENTRIES
+    if entry.keys() <= {"shift", "scale"}
+]
 DESIGNS = {
     "alphaS alone": ALPHAS,
     "scale alone": SCALES,
@@ -76,21 +81,13 @@ def test_a_batch_is_judged_point_by_point():
         queries.curves(q_acc=curves)
 
 
-@pytest.mark.parametrize("running", ["css", "css2"])
-def test_the_designed_set_covers_what_it_was_designed_for(running):
-    shower, mu2 = dataclasses.replace(CSS, running=running), np.geomspace(1, 8317, 60)
-    run = couplings_of(shower, DESIGNED, mu2)
-    t = 0.43 * mu2  # after the CMW factor
-    nominal = Curve().alphas(run, t)
-    free = {str(curve): Variation(curve.alphas(run, t) / nominal) for curve in DESIGN.curves}
-    run = dataclasses.replace(run, variations={**run.variations, **free})
-    others = [
-        coupling(dataclasses.replace(shower, **change), mu2, 0.118) / run.coupling
-        for change in ({"loops": 1}, {"loops": 3}, {"cmw": False})
-    ]
-    assert accepts(queries_of(run), q_acc=np.vstack([run.q_acc, *others, (mu2 / 100) ** -0.01]))
-    for point in (0.118, 6.0), (0.118, 54.0), (0.094, 1.0), (0.145, 1.0):
-        assert not accepts(queries_of(run), q_acc=Curves(run).q_acc(*point))
+def test_a_scale_factor_without_compensation_is_judged_by_its_curve():
+    run = couplings_of(CSS, [*ALPHAS, (0.118, 0.25), (0.118, 2)], np.geomspace(1, 8317, 60))
+    bare = Queries(run, Inputs(run, compensated=False))
+    expected = coupling(dataclasses.replace(CSS, scale_scheme=0), run.mu2, 0.118, 1.3)
+    assert bare.curves(scale=1.3) == pytest.approx(expected / run.coupling)
+    assert accepts(queries_of(run), scale=0.25)
+    assert not accepts(bare, scale=0.25)
 
 
 @pytest.mark.parametrize("points", [ALPHAS + SCALES, DESIGNED])

@@ -54,6 +54,13 @@ def test_a_prediction_meets_a_plain_run_and_the_nominal_does_not(thrust_runs, mo
     assert p_value(model.predict(), thrust_runs / name) < FALSE_ALARM
 
 
+def test_the_slope_in_alphas_has_no_jumps(model, tmp_path):
+    model.save(tmp_path / "m.nnrw")
+    slope = nnrw.load(tmp_path / "m.nnrw").parameter_gradient(np.arange(0.108, 0.124, 2e-5))[..., 0]
+    steps = np.linalg.norm(np.diff(slope, axis=0), axis=1) / np.linalg.norm(slope[1:], axis=1)
+    assert steps.max() < 0.02
+
+
 def test_table_1_predicts_the_single_parameter_controls(thrust_runs, model):
     """They share its events, so they must be met far better than their own noise."""
     names = list(model.couplings.variations)[20:]

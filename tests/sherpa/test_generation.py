@@ -18,7 +18,7 @@ def contents(folder):
     return {path.name: gzip.decompress(path.read_bytes()) for path in folder.glob("*.yoda.gz")}
 
 
-def test_card_to_prediction(sherpa, tmp_path):
+def test_card_to_prediction(sherpa, tmp_path, cli):
     run = sherpa.copy(tmp_path)
     sherpa.nnrw("run", sherpa.card, "-n", 4000, "--jobs", 2, "-o", run)
     assert finished_jobs(run, 1) == dict.fromkeys([1, 2, 3, 4], 1000)
@@ -36,6 +36,20 @@ def test_card_to_prediction(sherpa, tmp_path):
     # Separate runs give 1.48. With Sherpa's default reweighting cutoff it would be 1.17.
     assert predicted[-1] / nominal[-1] == pytest.approx(1.48, abs=0.2)
     assert np.sum(predicted) * 0.01 == pytest.approx(1, abs=0.02)
+
+    # Separate runs give these ratios at twice the scale. Half of it raises the bin too, if the
+    # compensation term is in.
+    for options, term, ratio in ((), "included", 1.39), (["--no-compensation"], "left out", 1.93):
+        output = tmp_path / "scale.yoda"
+        command = "predict", tmp_path / "model", *options, "-o", output, "--mu-factor"
+        assert f"compensation term is {term}" in cli(*command, "0.5,1,2").out
+        envelope = yoda.read(str(output))["/NNRW_THRUST/thrust"]
+        assert envelope.annotation("CompensationTerm") == term
+        down, up = envelope.bin(42).err("envelope")
+        assert (down == 0, up > 0) == (term == "included", True)
+        cli(*command, 2)
+        doubled = yoda.read(str(output))["/NNRW_THRUST/thrust"].vals()
+        assert doubled[-1] / nominal[-1] == pytest.approx(ratio, rel=0.15)
 
 
 @pytest.mark.sherpa

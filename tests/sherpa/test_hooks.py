@@ -1,11 +1,15 @@
 import gzip
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
+from nnrw import NnrwError
 from nnrw.inputs.couplings_file import read_couplings
-from nnrw.inputs.running import coupling
+from nnrw.inputs.joined import Inputs
+from nnrw.inputs.running import Curves, coupling
+from nnrw.inputs.smoothing import smoothed
 from nnrw.sherpa.build import HOOKS
 from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.design import designed_set
@@ -46,6 +50,22 @@ def test_free_form_curves_are_what_their_entries_say(sherpa):
         assert run.variations[f"CURVE={name}"].q_acc == pytest.approx(expected, rel=1e-6)
     bump = run.variations["CURVE=bump-0.25_at150_width1.2"].q_acc
     assert (bump[0], bump.min()) == pytest.approx((1, np.exp(-0.25)), rel=1e-3)
+
+
+def test_the_designed_set_covers_what_it_was_designed_for(sherpa):
+    run = smoothed(read_couplings(sherpa.prepared / "couplings.yaml"))
+    others = [
+        coupling(replace(run.shower, **change), run.mu2, 0.118) / run.coupling
+        for change in ({"loops": 1}, {"loops": 3}, {"cmw": False})
+    ]
+    inputs = Inputs(run)
+    inputs.values(inputs.query(q_acc=np.vstack([run.q_acc, *others, (run.mu2 / 100) ** -0.01])))
+    for alphas, scale in product((0.112, 0.118, 0.124), (0.25, 1, 4)):
+        for kind in inputs, Inputs(run, compensated=False):
+            assert kind.covers({"alphas": alphas, "scale": scale})
+    for point in (0.118, 54.0), (0.094, 1.0), (0.145, 1.0):
+        with pytest.raises(NnrwError, match="far outside"):
+            inputs.values(inputs.query(q_acc=Curves(run).q_acc(*point)))
 
 
 def test_q_acc_is_the_ratio_of_two_separate_runs(sherpa, by_hand):

@@ -79,7 +79,6 @@ def test_a_change_is_limited_as_pythia_limits_it(make_run):
         ("high", 1, "must be a number"),
         (0.118, 0, "scale factor must be between .* not 0"),
         ([0.11, 0.12], [1, 2, 3], "same length"),
-        ([0.118, 0.125], 0.1, "no positive coupling at alphaS.* 0.118 with scale factor 0.1"),
     ],
 )
 def test_unphysical_points_are_refused(make_run, alphas_mz, scale, cause):
@@ -87,10 +86,11 @@ def test_unphysical_points_are_refused(make_run, alphas_mz, scale, cause):
         Curves(make_run()).q_acc(alphas_mz, scale)
 
 
-def test_a_coupling_may_turn_negative_where_it_is_not_reweighted(make_run):
-    with pytest.raises(NnrwError, match="no positive coupling"):
-        Curves(make_run()).q_acc(0.118, 0.25)
-    assert Curves(make_run(reweight_cutoff=5.0)).q_acc(0.118, 0.25).min() > 0
+def test_a_negative_coupling_gives_no_emissions(make_run):
+    q_acc = Curves(make_run()).q_acc(0.118, 0.25)
+    assert 0 < q_acc[0] < 1e-3
+    assert q_acc[20:] == pytest.approx(1, abs=0.07)
+    assert Curves(make_run(reweight_cutoff=5.0)).q_acc(0.118, 0.25).min() > 0.1
 
 
 def test_every_allowed_point_gives_a_curve_or_a_clear_refusal(run):
