@@ -9,14 +9,12 @@ the ratio, squared, as the median over bins.
 
 import argparse
 import os
-import resource
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 
 import nnrw
+from benchmarks.sherpa_speed import cpu_seconds
 from nnrw.cli.options import whole_number
 from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.installation import find_installation
@@ -25,21 +23,13 @@ POINTS = {"alphaS = 0.108": (0.108, 1.0), "s = 0.5": (0.118, 0.5)}
 REPLICAS = 200
 
 
-def cpu_seconds(card, folder, events, source=None):
-    """Run the command on one core."""
+def run_seconds(card, folder, events, source=None):
+    """Time the command on one core, with nnrw from another source tree if that is given."""
     environment = dict(os.environ)
     if source:
         environment["PYTHONPATH"] = f"{source.absolute()}{os.pathsep}{source.absolute() / 'toy'}"
-    command = ["run", card, "-n", events, "--jobs", 1, "-o", folder.name]
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(
-        [sys.executable, "-m", "nnrw", *map(str, command)],
-        cwd=folder.parent,
-        env=environment,
-        check=True,
-        capture_output=True,
-    )
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    command = "run", card, "-n", events, "--jobs", 1, "-o", folder.name
+    return cpu_seconds(*command, cwd=folder.parent, env=environment)
 
 
 def report(title, folder, seconds):
@@ -69,10 +59,10 @@ def main():
         card.set("NNRW_OVERESTIMATE", factor)
         path, run = args.folder / f"{factor:g}{card.file_name}", args.folder / f"{factor:g}"
         path.write_text(card.text(), encoding="utf-8")
-        report(f"x {factor:g}", run, cpu_seconds(path.name, run, args.events))
+        report(f"x {factor:g}", run, run_seconds(path.name, run, args.events))
     if args.before:
         run = args.folder / "before"
-        report("before", run, cpu_seconds("thrust", run, args.events, args.before))
+        report("before", run, run_seconds("thrust", run, args.events, args.before))
 
 
 if __name__ == "__main__":

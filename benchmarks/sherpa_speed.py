@@ -1,110 +1,75 @@
-"""Events per CPU second of `nnrw run`, and the share of the time that the hooks take.
+"""CPU time of `nnrw run`: events per second for each card, and a run with large analyses.
 
-    python -m benchmarks.sherpa_speed [--events 20000]
+    python -m benchmarks.sherpa_speed [--events 20000] [--only cards|analyses]
 
-Two runs with and without hooks differ by more noise than the hooks cost, and Rivet cannot be fed
-without one. So the hooks are compiled once more with a stopwatch around every call that Sherpa
-makes to them, which pauses while Rivet analyses.
+Run it with the Python of the environment whose Sherpa is to be timed.
 """
 
 import argparse
-import os
-import re
 import resource
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from nnrw.base.bundled import bundled
-from nnrw.sherpa import Setup, prepare
-from nnrw.sherpa.installation import tool_environment
-
-ANALYZE = "_ZN5Rivet15AnalysisHandler7analyzeERN6HepMC38GenEventE"
-STOPWATCH = """
-#include <chrono>
-#define registration couplings_registration
-#include "NNRWCouplings.cc"
-#undef registration
-#include "NNRWRivet.cc"
-
-static double hooks = 0, start = 0;
-static double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+CARDS = [["thrust", "--variations=none"], ["thrust"], ["thrust-paper"], ["thrust-hadrons"]]
+ANALYSES = {
+    "five LEP": (
+        "ALEPH_1996_I428072 ALEPH_2004_I636645 DELPHI_1996_I424112 L3_2004_I652683 "
+        "OPAL_2004_I669402"
+    ),
+    "three others": "DELPHI_2000_I522656 JADE_OPAL_2000_I513337 SLD_2004_I630327",
 }
-extern "C" void __real_ANALYZE(void*, void*);
-extern "C" void __wrap_ANALYZE(void* handler, void* event) {
-  hooks += now();
-  __real_ANALYZE(handler, event);
-  hooks -= now();
-}
-struct Timed : SHERPA::Userhook_Base {
-  nnrw::Couplings couplings;
-  nnrw::RivetBridge bridge;
-  long calls = 0;
-  Timed(SHERPA::Sherpa& sherpa) : Userhook_Base("Timed"), couplings(sherpa), bridge(sherpa) {}
-  NNRW_RUN(blobs) {
-    if (++calls == 3) hooks = 0, start = now();  // Rivet has loaded its analyses by now
-    hooks -= now();
-    couplings.Run(blobs WEIGHT);
-    bridge.Run(blobs WEIGHT);
-    hooks += now();
-    return ATOOLS::Return_Value::Nothing;
-  }
-  void Finish() override { std::cout << "overhead " << hooks / (now() - start - hooks) << "\\n"; }
-};
-static Registration<Timed> timed("Timed");
-""".replace("ANALYZE", ANALYZE)
+ANALYSED_EVENTS = 16_000
 
 
-def build_stopwatch(installation, folder):
-    weight = "#define WEIGHT " + (", start" if installation.major == 2 else "")
-    (folder / "Timed.cc").write_text(weight + STOPWATCH, encoding="utf-8")
-    for source in bundled("sherpa_hooks").iterdir():
-        (folder / source.name).symlink_to(source)
-    environment = tool_environment()
-    compiler = subprocess.check_output(["rivet-config", "--cxx"], env=environment, text=True)
-    environment["CXX"] = f"{compiler.strip()} -Wl,--wrap={ANALYZE}"
-    command = ["sh", "build.sh", installation.prefix, "Timed"]
-    subprocess.run(command, cwd=folder, env=environment, check=True)
-
-
-def sherpa(setup, prepared, libraries, events):
-    """Return Sherpa's output and CPU seconds."""
-    environment = setup.installation.environment()
-    environment["LD_LIBRARY_PATH"] += os.pathsep + str(libraries)
-    card = setup.edited_card()
-    text = (prepared / card.file_name).read_text(encoding="utf-8")
-    text = re.sub(r"NNRWCouplings, ?NNRWRivet", "Timed", text)
-    (prepared / card.file_name).write_text(text, encoding="utf-8")
+def cpu_seconds(*arguments, **options):
+    """Time one command of nnrw, with all that it starts."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output = subprocess.check_output(
-        [setup.installation.executable, "-e", str(events)], cwd=prepared, env=environment, text=True
-    )
-    return output, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    command = [sys.executable, "-m", "nnrw", *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, **options)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def cards(scratch, events):
+    print(f"{'card':<28}events/CPU s  start-up/s")
+    for number, card in enumerate(CARDS):
+        command = "run", *card, "--single-job", "-o", scratch / str(number)
+        cpu_seconds(*command, "-n", 1)
+        start_up = cpu_seconds(*command, "-n", 1, "--seed", 2)
+        rate = events / (cpu_seconds(*command, "-n", events, "--seed", 3) - start_up)
+        print(f"{' '.join(card):<28}{rate:12.0f}{start_up:12.1f}", flush=True)
+
+
+def analyses(scratch):
+    print("analyses       run/s  plain/s  plain in one job/s  jobs    MB  train/s")
+    for title, names in ANALYSES.items():
+        command = ["run", "thrust-hadrons", "-n", ANALYSED_EVENTS]
+        command += [f"--analysis={name}" for name in names.split()]
+        run = scratch / title
+        varied = cpu_seconds(*command, "-o", run)
+        plain = cpu_seconds(*command, "--variations=none", "-o", f"{run} plain")
+        single = cpu_seconds(*command, "--variations=none", "--single-job", "-o", f"{run} single")
+        size = sum(path.stat().st_size for path in run.rglob("*")) / 1e6
+        training = cpu_seconds("train", run, "-o", f"{run}.nnrw")
+        jobs = len(list(run.glob("*.yoda.gz")))
+        print(
+            f"{title:<13}{varied:7.0f}{plain:9.0f}{single:20.0f}{jobs:6d}{size:6.1f}{training:9.1f}",
+            flush=True,
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=20_000)
-    events = parser.parse_args().events
-    setups = {
-        "thrust, no variations": Setup("thrust", variations="none"),
-        "thrust": Setup("thrust"),
-        "thrust-paper": Setup("thrust-paper"),
-        "thrust-hadrons": Setup("thrust-hadrons"),
-    }
+    parser.add_argument("--only", choices=["cards", "analyses"])
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        installation = setups["thrust"].installation
-        build_stopwatch(installation, scratch)
-        print(f"Sherpa {installation.version:<17}events/CPU s  start-up/s  hooks")
-        for number, (title, setup) in enumerate(setups.items()):
-            prepared = prepare(setup, scratch / str(number))
-            _, start_up = sherpa(setup, prepared, scratch, 3)
-            output, seconds = sherpa(setup, prepared, scratch, events)
-            overhead = float(re.search(r"overhead (\S+)", output)[1])
-            rate = events / (seconds - start_up)
-            print(f"{title:<24}{rate:12.0f}{start_up:12.1f}{overhead:7.1%}", flush=True)
+        cpu_seconds("run", "thrust", "--prepare-only", "-o", Path(name, "compiled"))
+        if args.only != "analyses":
+            cards(Path(name), args.events)
+        if args.only != "cards":
+            analyses(Path(name))
 
 
 if __name__ == "__main__":

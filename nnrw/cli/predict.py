@@ -1,9 +1,12 @@
 """`nnrw predict`."""
 
 import argparse
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import check_output
@@ -22,6 +25,8 @@ from nnrw.model.model import Model, load
 Keywords = dict[str, Any]
 
 RANGE_POINTS = 9
+NOISY_ENVELOPE = 0.5
+"""The error of a variation, over the envelope, beyond which the user is told."""
 COMPENSATION = "CompensationTerm"
 _COMPENSATION_NOTES = {
     "included": "Sherpa's compensation term is included. It cancels the scale factor's leading "
@@ -113,8 +118,23 @@ def run(args: argparse.Namespace) -> None:
     if enveloped:
         centre = envelope.label(grid, envelope.middle_point(grid)) or "the file's nominal"
         print(f"{args.output}: the envelope of {len(members)} variations around {centre}")
+        _note_noise(model, members[0], members[-1], reach=reach, centre=queries[""])
     if term:
         print(f"{args.output}: {_COMPENSATION_NOTES[term]}")
+
+
+def _note_noise(model: Model, *corners: Keywords, reach: Any, centre: Keywords) -> None:
+    """Say so if the envelope of a typical bin could be its members' Monte Carlo error alone."""
+    value = model.central(**centre)
+    filled = np.isfinite(value) & (value != 0)
+    errors = np.max([model.predict(**corner).error for corner in corners], axis=0)
+    widths = np.abs(reach - value).max(axis=0)
+    error, width = (np.median(x[filled] / np.abs(value[filled])) for x in (errors, widths))
+    if error > NOISY_ENVELOPE * width:
+        logging.getLogger("nnrw").warning(
+            f"in the median bin the envelope reaches {width:.1%}, and its outermost variations have "
+            f"errors of {error:.1%}, so much of it is noise; that falls with more events"
+        )
 
 
 def _bands(model: Model, queries: dict[str, Keywords]) -> Iterator[tuple[str, Bands]]:
