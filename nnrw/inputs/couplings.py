@@ -92,7 +92,7 @@ class Couplings:
     plain: Mapping[str, Parameter] = field(default_factory=dict)
     """The parameters that leave the coupling curve alone, with this run's values as nominal."""
     smooth: bool = False
-    """Whether q_acc has its kinks rounded, as a model takes it, or is as the generator dumped it."""
+    """Whether q_acc has its kinks rounded, as a model takes it, or is as it was dumped."""
 
     @property
     def nominal(self) -> dict[str, float]:

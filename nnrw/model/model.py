@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnrw.base.arrays import Array
+from nnrw.base.errors import NnrwError
 from nnrw.base.model_file import Arrays, Header, read_model_file, write_model_file
 from nnrw.base.output import PathLike
 from nnrw.base.schema import checked

@@ -20,7 +20,7 @@ LISTED = "NNRW_VARIATIONS"
 """The card setting that lists the variations which the hook makes, and Sherpa knows nothing of."""
 
 _FORMER_SETS = re.compile(r"NNRW_(?:CURVES/\d+|ALPHAS/(\d+))")
-"""LHAPDF sets that carried the designed set in the first release, and are on copies of its cards."""
+"""LHAPDF sets that carried the first release's variations, and are on copies of its cards."""
 _SHERPAS_LISTS = tuple(
     f"{kind}VARIATIONS" for kind in ("", "SCALE_", "PDF_", "QCUT_", "ASSOCIATED_CONTRIBUTIONS_")
 )
