@@ -132,8 +132,8 @@ def _note_noise(model: Model, *corners: Keywords, reach: Any, centre: Keywords) 
     error, width = (np.median(x[filled] / np.abs(value[filled])) for x in (errors, widths))
     if error > NOISY_ENVELOPE * width:
         logging.getLogger("nnrw").warning(
-            f"in the median bin the envelope reaches {width:.1%}, and its outermost variations have "
-            f"errors of {error:.1%}, so much of it is noise; that falls with more events"
+            f"in the median bin the envelope reaches {width:.1%}, and its outermost variations "
+            f"have errors of {error:.1%}, so much of it is noise; that falls with more events"
         )
 
 
