@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import shutil
 import signal
 import time
@@ -109,6 +110,19 @@ def test_refuses_a_folder_of_another_setup(sherpa3, tmp_path, cli):
     spelling = {"BEAM_ENERGIES": ["45.60", "4.56e1"], "FRAGMENTATION": "Off", "GF": "1.16639e-5"}
     respelt = sherpa3.write_card(tmp_path / "respelt.yaml", **spelling)
     assert cli("run", respelt, "--prepare-only", "-o", run).status == 0
+
+
+@pytest.mark.sherpa
+def test_a_folder_with_the_former_sets_goes_on_with_its_own_variations(sherpa3, tmp_path, cli):
+    run = sherpa3.copy(tmp_path)
+    former = {"NNRW_VARIATIONS": None, "PSI": None, "VARIATIONS": [{"PDF": "NNRW_CURVES/0"}]}
+    sherpa3.write_card(run / "sherpa/Sherpa.yaml", shower={"SCALE_SCHEME": 15}, **former)
+    identity = run / "sherpa/setup.json"
+    identity.write_text(re.sub('"card": "', '"card": "0', identity.read_text("utf-8")), "utf-8")
+    assert "another card" in cli("run", sherpa3.card, "--prepare-only", "-o", run).err
+    (run / "sherpa/NNRW_CURVES").mkdir()
+    (run / "sherpa/NNRW_CURVES/NNRW_CURVES.info").touch()
+    assert cli("run", sherpa3.card, "--prepare-only", "-o", run).status == 0
 
 
 @pytest.mark.sherpa

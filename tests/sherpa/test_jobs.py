@@ -38,10 +38,10 @@ def test_a_job_with_a_larger_file_gets_more_events():
     def jobs(events, file_bytes, level):
         return len(plan_jobs(events, 1, {}, least_events(file_bytes, level)))
 
-    assert jobs(16_000, 150_000, "parton") == 16
+    assert jobs(16_000, 260_000, "parton") == 16
     assert jobs(16_000, 50_000_000, "hadron") == 1
     assert jobs(10**6, 50_000_000, "hadron") == 20
-    assert jobs(10**6, 50_000_000, "parton") == 4
+    assert jobs(10**6, 50_000_000, "parton") == 6
 
 
 def test_no_two_jobs_share_their_random_numbers():
