@@ -69,7 +69,7 @@ class Css:
         self._headroom = float(self._running.thresholds[-1] - self._log_t.max())
         if self._headroom < 0:
             self._headroom = -np.inf  # k mu² itself reaches the top mass
-        edges = np.array([_NEVER, *self._running.thresholds, -_NEVER])[:, None]
+        edges = np.array([_NEVER, *self._running.thresholds, np.inf])[:, None]
         self._regions = [(edges[:n], _BETA0_STEPS[:n, :n].copy()) for n in (4, 5)]
 
     def __call__(self, alphas_mz: Argument, scale: Argument) -> Array:
@@ -78,17 +78,18 @@ class Css:
         top = (log_s if type(log_s) is float else log_s.real.max()) > self._headroom
         lambdas = self._running.solve(alphas_mz, top)
         start = self._start(log_s)
-        alphas = self._running.alphas(lambdas, self._at_least(start, lambdas.freeze))
+        held = self._at_least(start, lambdas.freeze)
+        alphas = self._running.alphas(lambdas, held)
         lifted = alphas_mz.real == self._cap.lifted_at
-        return self._applied(alphas, start, log_s, lambdas.freeze, top, lifted)
+        return self._applied(alphas, start, held, log_s, lambdas.freeze, top, lifted)
 
     def of(self, alphas: AlphaS, scale: float) -> Array:
         """Return the coupling with another alphaS in place of Sherpa's."""
         log_s = math.log(scale)
         start = self._start(log_s)
         freeze = self._freeze(alphas, float(start.min()), float(start.max()))
-        values = alphas(np.exp(self._at_least(start, freeze)))
-        return self._applied(values, start, log_s, freeze, top=True, lifted=False)
+        held = self._at_least(start, freeze)
+        return self._applied(alphas(np.exp(held)), start, held, log_s, freeze, True, False)
 
     def _at_least(self, values: Array, limit: Argument, share: Argument = 1.0) -> Array:
         if not self._spacing:
@@ -118,11 +119,13 @@ class Css:
         self,
         alphas: Array,
         start: Array,
+        held: Array,
         log_s: Argument,
         freeze: Argument,
         top: bool,
         lifted: Argument,
     ) -> Array:
+        """`start` is ln(s k mu²), and `held` the same but no lower than where alphaS freezes."""
         cap = alphas.item(-1) if alphas.ndim == 1 else alphas[:, -1:]
         if type(log_s) is float and log_s == 0:
             return np.minimum(alphas[..., :-1], cap)
@@ -130,15 +133,18 @@ class Css:
         # Near the cap and near 0 the coupling changes about as fast as ln mu², unless s is near 1.
         share = 1 - 1 / (1 + 1e-9 + 10 * larger(log_s, -log_s))
         if self._shower.scale_scheme:
-            alphas = self._compensated(alphas, self._beta0_logs(start, freeze, top), log_s)
-            alphas = self._at_least(alphas, MIN_COUPLING, share * (log_s.real < 0) + 1e-9)
+            alphas = self._compensated(alphas, self._beta0_logs(start, held, freeze, top), log_s)
+            if alphas.real.min() < MIN_COUPLING + self._spacing / 2:
+                alphas = self._at_least(alphas, MIN_COUPLING, share)
         return -self._at_least(-alphas[..., :-1], -cap, share)
 
-    def _beta0_logs(self, start: Array, freeze: Argument, top: bool) -> Array:
+    def _beta0_logs(self, start: Array, held: Array, freeze: Argument, top: bool) -> Array:
         """Return beta0 ln(start / end) of the way back to k mu² in each flavour region."""
         edges, steps = self._regions[bool(top)]
-        upper = np.maximum(edges if start.ndim == 1 else edges[..., None], freeze)
-        below = self._at_least(-self._log_t, -upper) - self._at_least(-start, -upper)
+        edges = edges if start.ndim == 1 else edges[..., None]
+        end = self._at_least(self._log_t, freeze)
+        frozen = (start - held) - (self._log_t - end)
+        below = np.minimum(held, edges) - np.minimum(end, edges) + frozen
         return steps.dot(below.reshape(len(steps), -1)).reshape(below.shape)
 
     def _unless_negative(self, factor: Array) -> Array:
