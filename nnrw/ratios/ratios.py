@@ -5,15 +5,17 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from nnrw.base.arrays import Array
+from nnrw.base.arrays import Array, Indices
 from nnrw.histograms.jobs import SAME_FACTOR, event_count
 from nnrw.histograms.observables import Observable
 from nnrw.histograms.tally import Tally
 from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.joined import Inputs
+from nnrw.networks.replicas import random_rotation
 from nnrw.ratios import noise
 from nnrw.ratios.training_set import Source, combine_runs, common_paths
 from nnrw.runs.run import Run
@@ -21,6 +23,8 @@ from nnrw.runs.run import Run
 ERROR_REPLICAS = 200
 ERROR_BATCH_VALUES = 20_000_000
 """Bins times streams times replicas that are drawn at a time, which bounds the memory."""
+MAX_MATCHED_STREAMS = 256
+"""Of all runs together. With more, each bin's covariance between them would take too long."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,29 +93,84 @@ class Ratios:
         member[:, 0] -= 1
         return member
 
+    @property
+    def streams(self) -> list[int]:
+        """How many weights each run has, with its nominal."""
+        return [1 + len(run.couplings.variations) for run in self.runs]
+
+    @cached_property
+    def job_factors(self) -> list[Array]:
+        return list(map(noise.job_factor, self.runs))
+
     def errors(self, path: str) -> Array:
         """Return the Monte Carlo error of each ratio, (bins, variations)."""
         values = sum(run.tallies[path].variance.size for run in self.runs)
         replicas = int(np.clip(ERROR_BATCH_VALUES // values, 2, ERROR_REPLICAS))
         seeds = range(ERROR_REPLICAS // replicas)
-        variance = sum(Smearing(self, replicas, seed)(path).var(axis=-1, ddof=1) for seed in seeds)
+        smearings = (Smearing(self, replicas, seed, matched=False) for seed in seeds)
+        variance = sum(smearing(path).var(axis=-1, ddof=1) for smearing in smearings)
         return np.sqrt(variance / len(seeds))
 
 
-class Smearing:
-    """Correlated Gaussian noise on the ratios, (bins, variations, replicas)."""
+class RatioNoise:
+    """The noise on one observable's ratios, from that of each run."""
 
-    def __init__(self, ratios: Ratios, replicas: int, seed: int) -> None:
-        self.ratios, self.replicas, self.seed = ratios, replicas, seed
-        rng = np.random.default_rng(seed)
+    def __init__(self, ratios: Ratios, path: str) -> None:
+        self._ratios, self._path = ratios, path
+        self._runs = [noise.RunNoise(run, path) for run in ratios.runs]
+
+    def draws(self, job_draws: list[Array], rng: np.random.Generator) -> Array:
+        """Return (bins, variations, replicas)."""
+        pairs = zip(self._runs, job_draws, strict=True)
+        return self._of_ratios([run.draws(draws, rng) for run, draws in pairs], slice(None))
+
+    def covariance(self, rows: Indices) -> Array:
+        """Return that of the draws in these bins, (bins, variations, variations)."""
+        stops = np.cumsum([0, *self._ratios.streams])
+        places = [slice(start, stop) for start, stop in pairwise(stops)]
+        joint = np.zeros((len(rows), stops[-1], stops[-1]))
+        for run, factor, place in zip(self._runs, self._ratios.job_factors, places, strict=True):
+            joint[:, place, place] = run.covariance(factor, rows)
+        for _ in "rows", "columns":
+            joint = self._of_ratios([joint[:, place] for place in places], rows).swapaxes(1, 2)
+        return joint
+
+    def _of_ratios(self, shifts: list[Array], rows: Indices | slice) -> Array:
+        """Turn shifts of each run's values, (bins, streams, n), into those of the ratios."""
+        ratios, bins = self._ratios, self._ratios.histograms[self._path]
+        nominal = bins.nominal[rows, None]
+        varied = _gather(ratios.runs, self._path, shifts, list(ratios.sources.values()))
+        with np.errstate(all="ignore"):
+            # Where weights cancel to less than their error, the ratio can be any size. Carrying the
+            # nominal's noise with all of it would swamp the other bins through the normalisation.
+            significance = np.fmin((nominal / bins.stats[rows, None]) ** 2, 1)
+            varied -= (1 + (bins.ratio[rows] - 1) * significance)[..., None] * shifts[0][:, :1]
+            varied /= nominal[..., None]
+        return varied
+
+
+class Smearing:
+    """Correlated Gaussian noise on the ratios, (bins, variations, replicas).
+
+    Replicas that will be `matched` to the exact band start from one set of draws, which the seed
+    rotates. Any others are drawn from the seed.
+    """
+
+    def __init__(self, ratios: Ratios, replicas: int, seed: int, matched: bool = True) -> None:
+        self.ratios, self.replicas = ratios, replicas
+        self.matched = matched and sum(ratios.streams) <= MAX_MATCHED_STREAMS
+        self.draw_seed = 0 if self.matched else seed
+        self.rotation = random_rotation(replicas, seed) if self.matched else None
+        rng = np.random.default_rng(self.draw_seed)
         self.job_draws = [noise.job_draws(run, replicas, rng) for run in ratios.runs]
 
     def nominal(self, path: str) -> Array:
         """Return the noise on the nominal itself that goes with the ratios', (bins, replicas)."""
-        run, draws = self.ratios.runs[0], self.job_draws[0]
-        if noise.has_jackknife(run):
-            return noise.jackknife_noise(run.tallies[path], draws, streams=1)[:, 0]
-        return noise.run_noise(run, path, draws, self._rng(path))[:, 0].copy()
+        run = self.ratios.runs[0]
+        if not (run.tallies[path].total.any() or run.tallies[path].variance.any()):
+            return np.zeros((len(self.ratios.histograms[path].nominal), self.replicas))
+        draws = noise.RunNoise(run, path).draws(self.job_draws[0], self._rng(path), varied=False)
+        return self._rotated(draws[:, 0])
 
     def ratios_of_runs(self) -> Array | None:
         """Return plain runs' ratios and their replicas, (variations, 1 + replicas, bins)."""
@@ -128,22 +187,18 @@ class Smearing:
 
     def _rng(self, path: str) -> np.random.Generator:
         # Seeded by the path, so that selecting other histograms changes nothing here.
-        return np.random.default_rng([self.seed, zlib.crc32(path.encode())])
+        return np.random.default_rng([self.draw_seed, zlib.crc32(path.encode())])
 
     def __call__(self, path: str) -> Array:
-        runs, bins, rng = self.ratios.runs, self.ratios.histograms[path], self._rng(path)
-        shifts = [
-            noise.run_noise(run, path, draws, rng)
-            for run, draws in zip(runs, self.job_draws, strict=True)
-        ]
-        varied = _gather(runs, path, shifts, list(self.ratios.sources.values()))
-        with np.errstate(all="ignore"):
-            # Where weights cancel to less than their error, the ratio can be any size. Carrying the
-            # nominal's noise with all of it would swamp the other bins through the normalisation.
-            significance = np.fmin((bins.nominal / bins.stats) ** 2, 1)[:, None]
-            varied -= (1 + (bins.ratio - 1) * significance)[..., None] * shifts[0][:, :1]
-            varied /= bins.nominal[:, None, None]
-        return varied
+        return self._rotated(self.unrotated(path)[0])
+
+    def unrotated(self, path: str) -> tuple[Array, RatioNoise]:
+        """Return the draws before the seed's rotation, and what they are drawn from."""
+        source = RatioNoise(self.ratios, path)
+        return source.draws(self.job_draws, self._rng(path)), source
+
+    def _rotated(self, draws: Array) -> Array:
+        return draws if self.rotation is None else draws @ self.rotation.T
 
 
 def _exposure(runs: Sequence[Run], path: str) -> list[float]:

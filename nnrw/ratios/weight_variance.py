@@ -8,14 +8,15 @@ The sums of squared weights give the left side for k = l. That fixes rho in each
 the rest. A plain parameter that a weight varies enters as one more value of q.
 """
 
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from nnrw.base.arrays import Array, Indices
 from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.joined import Inputs
-from nnrw.networks.replicas import smear, standard_draws
+from nnrw.networks.replicas import normal_blocks, smear, standard_draws
 
 DENSITY_ITERATIONS = 20
 """The diagonal is rescaled to the data afterwards, so rho need not converge."""
@@ -50,20 +51,56 @@ def weight_spread(sumw: Array, sumw2: Array, entries: Array, couplings: Coupling
     return np.clip(spread, 0, MAX_LOG_MOMENT)
 
 
-def weight_draws(
-    spread: Array, couplings: Couplings, replicas: int, rng: np.random.Generator
-) -> Array:
-    """Draw standard normals (bins, streams, replicas), correlated as the streams' sums are."""
-    draws = np.empty((len(spread), 1 + spread.shape[1], replicas))
-    draws[:, :1] = standard_draws(rng, (len(spread), 1), replicas)
-    if couplings.variations:
-        landmarks = _landmarks(couplings)
-        length = max(1, CHUNK_VALUES // (spread.shape[1] * len(landmarks)))
-        for start in range(0, len(spread), length):
+@dataclass(frozen=True, eq=False)
+class StreamCorrelation:
+    """How the streams' sums are correlated in each bin, given its `weight_spread`."""
+
+    spread: Array
+    couplings: Couplings
+
+    @cached_property
+    def _own(self) -> Array:
+        """(bins, variations, landmarks): the factor of what the nominal does not share."""
+        landmarks, (bins, variations) = _landmarks(self.couplings), self.spread.shape
+        own = np.empty((bins, variations, len(landmarks)))
+        length = max(1, CHUNK_VALUES // (variations * len(landmarks)))
+        for start in range(0, bins, length):
             rows = slice(start, start + length)
-            own = smear(np.zeros(1), _factor(spread[rows], landmarks, couplings), replicas, rng)
-            draws[rows, 1:] = (draws[rows, :1] + own) * np.exp(-spread[rows, :, None] / 2)
-    return draws
+            own[rows] = _factor(self.spread[rows], landmarks, self.couplings)
+        return own
+
+    @cached_property
+    def _with_nominal(self) -> Array:
+        """(bins, streams, 1): each stream's correlation with the nominal."""
+        return np.exp(-np.insert(self.spread, 0, 0, axis=1)[..., None] / 2)
+
+    def draws(self, bins: int, replicas: int, rng: np.random.Generator) -> Array:
+        """Draw standard normals for the first so many bins, (bins, streams, replicas)."""
+        nominal = standard_draws(rng, (bins, 1), replicas)
+        if not self.couplings.variations:
+            return nominal
+        own = smear(np.zeros(1), self._own[:bins], replicas, rng)
+        return np.concatenate([nominal, nominal + own], axis=1) * self._with_nominal[:bins]
+
+    def factor(self, rows: Indices | slice) -> Array:
+        """Return F (bins, streams, sources), where F F^T is the correlation in these bins."""
+        shared = self._with_nominal[rows]
+        if not self.couplings.variations:
+            return shared
+        own = self._own[rows]
+        factor = np.zeros((len(own), 1 + own.shape[1], 1 + own.shape[2]))
+        factor[:, :, 0], factor[:, 1:, 1:] = 1, own
+        return factor * shared
+
+
+def nominal_draws(
+    couplings: Couplings, bins: int, replicas: int, rng: np.random.Generator
+) -> Array:
+    """Return the first stream of `StreamCorrelation.draws`, without the work of the others."""
+    nominal = standard_draws(rng, (bins, 1), replicas)
+    if couplings.variations:  # so that the next draws are the same too
+        normal_blocks(rng, (bins, len(_landmarks(couplings))), replicas)
+    return nominal
 
 
 def typical_weight_covariance(couplings: Couplings) -> Array:

@@ -1,8 +1,7 @@
 """From ratios to the default networks."""
 
-from collections.abc import Iterator
-
 import numpy as np
+import torch
 
 from nnrw.base.arrays import Array, Mask
 from nnrw.base.progress import progress_bar
@@ -10,8 +9,12 @@ from nnrw.networks.networks import DefaultNetworks
 from nnrw.networks.priors import design_layer
 from nnrw.ratios.ratios import Ratios, Smearing
 from nnrw.ratios.weight_variance import typical_weight_covariance
+from nnrw.training.band_matching import BandMatching
+from nnrw.training.chunks import chunks
+from nnrw.training.exact_band import ExactBand
 from nnrw.training.options import TrainingOptions
 from nnrw.training.readout import Readout
+from nnrw.training.reference_points import reference_values
 
 CHUNK_VALUES = 3_000_000
 """Bins times units times replicas (or priors) solved at a time, which bounds the working memory."""
@@ -21,24 +24,36 @@ MAX_LOG_NOISE = 1.0
 
 def default_networks(ratios: Ratios, trained: Mask, options: TrainingOptions) -> DefaultNetworks:
     """Fit the output weights of every trained bin to its correlated replicas."""
-    inputs, replicas, seed = ratios.inputs, options.replicas, options.seed
+    inputs, replicas = ratios.inputs, options.replicas
     on_the_fly = np.array([source.stream > 0 for source in ratios.sources.values()])
     layer, priors, odds = design_layer(inputs, on_the_fly)
     run_errors = np.concatenate([bins.run_errors for bins in ratios.histograms.values()])[trained]
     run_variance = np.nan_to_num(run_errors**2, posinf=0)
     shape = _noise_shape(ratios, run_variance)
-    solver = Readout(layer(inputs.training), priors, odds, shape, replicas, seed, options.device)
+    smearing, units = Smearing(ratios, replicas, options.seed), layer(inputs.training)
+    solver = Readout(units, priors, odds, shape, replicas, smearing.draw_seed, options.device)
+    per_bin = priors.shape[1] * max(replicas, len(priors))
+    if smearing.rotation is not None:
+        exact = ExactBand(solver, layer(reference_values(inputs, ratios.couplings.is_cut_off)))
+        per_bin = max(per_bin, sum(ratios.streams) ** 2)
     weights = np.empty((priors.shape[1], 1 + replicas, len(run_errors)), np.float32)
     logarithmic = np.empty(len(run_errors), bool)
-    smearing = Smearing(ratios, replicas, seed)
-    length = max(1, CHUNK_VALUES // (priors.shape[1] * max(replicas, len(priors))))
     with progress_bar(len(run_errors), "training", "bin") as bar:
-        for where, ratio, noise in _chunks(ratios, trained, smearing, length):
+        for where, chunk in chunks(smearing, trained, max(1, CHUNK_VALUES // per_bin)):
+            ratio, noise = chunk.ratio, chunk.noise
             logarithmic[where] = np.all(noise.std(axis=-1) < MAX_LOG_NOISE * ratio, axis=1)
             divisor = np.where(logarithmic[where, None], ratio, 1)
             targets = np.where(logarithmic[where, None], np.log(divisor), ratio - 1)
             noise_size = np.mean(run_variance[where] @ ratios.membership.T**2 / divisor**2, axis=1)
-            weights[..., where] = solver.fit(targets, noise / divisor[..., None], noise_size)
+            posterior = solver.condition(targets, noise_size)
+            deviations = solver.deviations(posterior, noise / divisor[..., None]).float()
+            if smearing.rotation is not None:
+                covariance = chunk.covariance / (divisor[:, None] * divisor[..., None])
+                matching = BandMatching(exact, posterior, logarithmic[where], chunk)
+                deviations = matching(deviations, covariance, smearing.rotation)
+            central = posterior.central[:, None].float()
+            solved = torch.cat([central, central + deviations], 1)
+            weights[..., where] = solved.permute(2, 1, 0).cpu().numpy()
             bar.update(len(ratio))
     return DefaultNetworks(layer, weights, logarithmic)
 
@@ -57,22 +72,3 @@ def _noise_shape(ratios: Ratios, run_variance: Array) -> Array:
         covariance, own = typical_weight_covariance(ratios.runs[run].couplings), streams[rows] - 1
         shape[np.ix_(rows, rows)] += typical[run] * covariance[np.ix_(own, own)]
     return shape / size if size else shape
-
-
-def _chunks(
-    ratios: Ratios, trained: Mask, smearing: Smearing, length: int
-) -> Iterator[tuple[slice, Array, Array]]:
-    """Regroup the trained bins' ratios and noise into stretches of a bounded length."""
-    masks = np.split(trained, np.cumsum([len(bins.ratio) for bins in ratios.histograms.values()]))
-    start, waiting, pending, total = 0, 0, [], int(trained.sum())
-    for (path, bins), mask in zip(ratios.histograms.items(), masks, strict=False):
-        if not mask.any():
-            continue
-        pending.append((bins.ratio[mask], np.nan_to_num(smearing(path)[mask])))
-        waiting += int(mask.sum())
-        if waiting >= length or start + waiting == total:
-            ratio, noise = (np.concatenate(parts) for parts in zip(*pending, strict=True))
-            for first in range(0, waiting, length):
-                rows = slice(first, min(first + length, waiting))
-                yield slice(start + rows.start, start + rows.stop), ratio[rows], noise[rows]
-            start, waiting, pending = start + waiting, 0, []

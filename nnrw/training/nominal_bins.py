@@ -20,7 +20,7 @@ def bins_of(ratios: Ratios, options: TrainingOptions = DEFAULTS) -> Bins:
         [Status.EMPTY, Status.NAN, Status.NEGATIVE],
     ).astype(np.int8)
     nominal = np.where(status == Status.NAN, np.nan, nominal)
-    smearing = Smearing(ratios, options.replicas, options.seed)
+    smearing = Smearing(ratios, options.replicas, options.seed, options.recipe == "default")
     noise = np.concatenate(list(map(smearing.nominal, ratios.histograms)))
     stats = np.where(stats == 0, noise.std(axis=1, ddof=1), stats)  # the files gave no error
     observables = [bins.observable for bins in histograms]

@@ -11,6 +11,8 @@ Each bin averages over the priors by their marginal likelihood, and fits their o
 function of the curve, and is interpolated like the signal.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -27,6 +29,31 @@ JITTER = 1e-13
 """Added to a kernel's diagonal, relative to its largest entry, to keep it positive definite."""
 KERNEL_VALUES = 1_000_000
 """Priors times variations times units that are factorised at a time."""
+
+
+class Posterior(NamedTuple):
+    """What the training points say of some bins."""
+
+    targets: Tensor
+    """(bins, K)."""
+    probability: Tensor
+    """(priors, bins)."""
+    amplitude: Tensor
+    """(priors, bins)."""
+    shrinkage: Tensor
+    """(priors, bins, K): each mode's signal / (signal + noise)."""
+    modes: Tensor
+    """(priors, bins, K): the shrunken targets, in each prior's basis."""
+    central: Tensor
+    """(bins, units): the weights' mean."""
+    direction: Tensor
+    """(bins, axes): unit vectors, whose cosines are the correlations between bins' prior draws."""
+
+    def priors_at(self, quantiles: Tensor) -> Tensor:
+        """Return each bin's prior at these quantiles of their probability, (bins, quantiles)."""
+        wanted = quantiles.expand(len(self.targets), -1).contiguous()
+        choice = torch.searchsorted(self.probability.T.cumsum(1), wanted)
+        return choice.clamp(max=len(self.probability) - 1)
 
 
 class Readout:
@@ -46,13 +73,13 @@ class Readout:
         self.device = device
         self.replicas = replicas
         self.noisy = bool(noise_shape.any())
-        self.units, self.priors = self._tensor(units), self._tensor(priors)
-        count, shape = len(units), self._tensor(noise_shape)
+        self.units, self.priors = self.tensor(units), self.tensor(priors)
+        count, shape = len(units), self.tensor(noise_shape)
         identity = torch.eye(count, dtype=torch.float64, device=device)
         # Simultaneous diagonalisation: in this basis the kernel is 1 and the noise is diagonal.
         self.basis = identity.new_empty(len(priors), count, count)
         self.noise = identity.new_zeros(len(priors), count)
-        self.prior_cost = -2 * self._tensor(odds).log()
+        self.prior_cost = -2 * self.tensor(odds).log()
         mean_kernel, together = torch.zeros_like(identity), max(1, KERNEL_VALUES // units.size)
         for first in range(0, len(priors), together):
             some = slice(first, first + together)
@@ -70,43 +97,49 @@ class Readout:
         self.common_basis, _ = _whitening(mean_kernel)
         rng, axes = np.random.default_rng([seed, 1]), min(count, SIMILARITY_AXES)
         if axes < count:  # a random projection nearly keeps the angles between bins
-            self.common_basis = self._tensor(rng.standard_normal((axes, count))) @ self.common_basis
+            self.common_basis = self.tensor(rng.standard_normal((axes, count))) @ self.common_basis
         draws = standard_draws(rng, (axes, units.shape[1]), replicas)
-        self.axis_draws = self._tensor(draws).flatten(1)
-        self.quantiles = self._tensor((rng.permutation(replicas) + 0.5) / replicas)
+        self.axis_draws = self.tensor(draws).mT.flatten(1)
+        self.quantiles = self.tensor((rng.permutation(replicas) + 0.5) / replicas)
 
-    def _tensor(self, array: Array) -> Tensor:
+    def tensor(self, array: Array) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=self.device)
 
-    def fit(self, targets: Array, smearing: Array, noise_size: Array) -> Array:
-        """Return the weights (units, 1 + replicas, bins): the posterior mean, then each replica.
-
-        `targets` is (bins, K) and `smearing` (bins, K, replicas). A bin's independent noise is its
-        `noise_size` times the shape.
-        """
-        y, size = self._tensor(targets), self._tensor(noise_size)
+    def condition(self, targets: Array, noise_size: Array) -> Posterior:
+        """Take `targets` (bins, K). A bin's independent noise is its `noise_size` x the shape."""
+        y, size = self.tensor(targets), self.tensor(noise_size)
         rotated = y @ self.basis.mT  # (priors, bins, K)
         noise = size[:, None] * self.noise[:, None]
-        amplitude, shrinkage, posterior = self._empirical_bayes(rotated, noise)
-        central = self._weights(rotated * shrinkage * posterior[..., None], slice(None)).sum(0)
+        amplitude, shrinkage, probability = self._empirical_bayes(rotated, noise)
+        modes = rotated * shrinkage
+        central = self._weights(modes * probability[..., None], slice(None)).sum(0)
+        direction = self._direction(central @ self.units.T)
+        return Posterior(y, probability, amplitude, shrinkage, modes, central, direction)
 
-        quantiles = self.quantiles.expand(len(y), -1).contiguous()
-        choice = torch.searchsorted(posterior.T.cumsum(1), quantiles).clamp(max=len(posterior) - 1)
-        draws = self._prior_draws(central @ self.units.T)
-        smeared = y[:, None, :] + self._tensor(smearing).mT
-        weights = torch.empty_like(draws)
-        for prior in choice.unique().tolist():
-            bins, replicas = torch.nonzero(choice == prior, as_tuple=True)
-            draw = draws[bins, replicas] * self.priors[prior] * amplitude[prior, bins, None]
-            residual = (smeared[bins, replicas] - draw @ self.units.T) @ self.basis[prior].T
-            update = self._weights(residual * shrinkage[prior, bins], prior)
-            weights[bins, replicas] = draw + update
-        weights += central[:, None] - weights.mean(1, keepdim=True)
-        return torch.cat([central[:, None], weights], 1).float().permute(2, 1, 0).cpu().numpy()
+    def deviations(self, posterior: Posterior, smearing: Array) -> Tensor:
+        """Return the replicas' weights less their mean, (bins, replicas, units).
+
+        `smearing` is (bins, K, replicas).
+        """
+        choice = posterior.priors_at(self.quantiles).flatten()
+        draws = (posterior.direction @ self.axis_draws).view(len(choice), -1)
+        smeared = (posterior.targets[:, None, :] + self.tensor(smearing).mT).flatten(0, 1)
+        priors, counts = choice.unique(return_counts=True)
+        for prior, rows in zip(
+            priors.tolist(), choice.argsort().split(counts.tolist()), strict=True
+        ):
+            bins = rows // self.replicas
+            draw = draws.index_select(0, rows).mul_(self.priors[prior])
+            draw *= posterior.amplitude[prior].index_select(0, bins)[:, None]
+            modes = (smeared.index_select(0, rows) - draw @ self.units.T) @ self.basis[prior].T
+            modes *= posterior.shrinkage[prior].index_select(0, bins)
+            draws.index_copy_(0, rows, draw.add_(self._weights(modes, prior)))
+        weights = draws.unflatten(0, (-1, self.replicas))
+        return weights.sub_(weights.mean(1, keepdim=True))
 
     def _weights(self, modes: Tensor, prior: int | slice) -> Tensor:
         """Return the weights' posterior mean (..., units), given `modes` in a prior's basis."""
-        return modes @ self.basis[prior] @ self.units * self.priors[prior, None] ** 2
+        return (modes @ self.basis[prior] @ self.units).mul_(self.priors[prior, None] ** 2)
 
     def _empirical_bayes(self, rotated: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Maximise the marginal likelihood times the amplitude's prior, for each prior and bin.
@@ -126,16 +159,14 @@ class Readout:
         cost += AMPLITUDE_PRIOR_WEIGHT * (1 / signal + signal.log())[..., 0]
         return signal[..., 0].sqrt(), signal / variance, torch.softmax(-cost / 2, dim=0)
 
-    def _prior_draws(self, fitted: Tensor) -> Tensor:
-        """Draw standard normal weights (bins, replicas, units), correlated between bins.
+    def _direction(self, fitted: Tensor) -> Tensor:
+        """Return the direction of each bin's whitened response, which correlates its prior draws.
 
-        The correlation is the cosine similarity of their whitened responses: bins that respond
-        alike also miss alike where there are no training curves.
+        Bins that respond alike also miss alike where there are no training curves.
         """
         direction = fitted @ self.common_basis.T
         direction[:, 0] += 1e-12  # a bin that never moved still has a direction
-        direction /= direction.norm(dim=1, keepdim=True)
-        return (direction @ self.axis_draws).unflatten(1, (-1, self.replicas)).mT
+        return direction / direction.norm(dim=1, keepdim=True)
 
 
 def _whitening(kernel: Tensor) -> tuple[Tensor, Tensor]:

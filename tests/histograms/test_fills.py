@@ -132,6 +132,8 @@ def test_noise_between_landmarks_has_the_whole_covariance():
     couplings = couplings_of(np.exp(rng.normal(0, 0.15, (300, 2)) @ [tilt**0, tilt]))
     excess = couplings.q_acc - 1
     overlap = 5 * excess * couplings.emission_density @ excess.T
-    draws = weight_variance.weight_draws(np.diag(overlap)[None], couplings, 4000, rng)[0, 1:]
+    draws = weight_variance.StreamCorrelation(np.diag(overlap)[None], couplings).draws(
+        1, 4000, rng
+    )[0, 1:]
     expected = np.exp(overlap - (np.diag(overlap) + np.diag(overlap)[:, None]) / 2)
     assert np.abs(np.cov(draws) - expected).max() < 0.05
