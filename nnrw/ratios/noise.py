@@ -16,6 +16,8 @@ from nnrw.networks.replicas import standard_draws
 from nnrw.ratios.weight_variance import StreamCorrelation, nominal_draws, weight_spread
 from nnrw.runs.run import Run
 
+SUMMED_BINS = 100
+"""Whose covariances are added up at a time, which bounds the memory."""
 _ALL = slice(None)
 
 
@@ -138,8 +140,9 @@ class Sumw2Noise:
 
     @cached_property
     def _divisor_covariance(self) -> Array:
-        factor = self._factor(_ALL)
-        return np.tensordot(factor, factor, ((0, 2), (0, 2)))
+        starts = range(0, len(self._error), SUMMED_BINS)
+        factors = (self._factor(slice(start, start + SUMMED_BINS)) for start in starts)
+        return np.asarray(sum(np.tensordot(one, one, ((0, 2), (0, 2))) for one in factors))
 
 
 def _gram(factor: Array) -> Array:

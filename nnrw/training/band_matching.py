@@ -58,12 +58,13 @@ class BandMatching:
         exact, posterior = self._exact, self._posterior
         directions = posterior.direction[..., None].float()
         ignorance = self._normalise(exact.ignorance(posterior).sqrt()[:, None] * directions)
-        # The noise is that of normalised ratios already.
+        # The noise was measured on ratios of normalised histograms, and stands as it is.
         variance = ignorance.square_().sum(1) + exact.noise(posterior, covariance)
-        sigma, drawn = variance.sqrt()[:, None], weights @ exact.units.T
+        sigma, drawn = variance.sqrt().nan_to_num_(0, 0, 0)[:, None], weights @ exact.units.T
         basis = drawn[:, :MAX_MIXED]
         fit = _least_squares(basis, _spread(drawn).maximum(sigma) * (drawn.shape[1] - 1) ** 0.5)
         mixing = self._mixing(drawn, basis, fit, self._normalise, sigma, STEPS)
+
         turn = weights.new_tensor(rotation)
         drawn = turn @ torch.baddbmm(drawn, mixing, basis)
         # Aim at what those steps reached, so that these only undo the skew.
@@ -106,9 +107,8 @@ class BandMatching:
         """Take out, in place, what the normalisation takes out to first order."""
         if not self._has_areas:
             return deviations
-        return deviations.addcmul_(
-            self._per_area, self._area_shift(self._slope * deviations), value=-1
-        )
+        area_shift = self._area_shift(self._slope * deviations)
+        return deviations.addcmul_(self._per_area, area_shift, value=-1)
 
     def _area_shift(self, shift: Tensor) -> Tensor:
         return (self._shares @ shift.flatten(1)).index_select(0, self._histogram).view_as(shift)

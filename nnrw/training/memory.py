@@ -2,7 +2,9 @@
 
 from nnrw.base.errors import NnrwError
 from nnrw.networks.priors import design_size
-from nnrw.ratios.ratios import Ratios
+from nnrw.ratios.noise import has_jackknife
+from nnrw.ratios.ratios import MAX_MATCHED_STREAMS, Ratios
+from nnrw.ratios.weight_variance import MAX_LANDMARKS
 
 MAX_BYTES = 2_700_000_000
 """What is left of 4 GB beside Python, torch and the working memory of one chunk of bins."""
@@ -10,6 +12,8 @@ MAX_MODEL_BYTES = 1_800_000_000
 """Of one model's networks, which leaves room in 4 GB for the largest batch of predictions."""
 SIMILARITY_AXES = 64
 """In how many directions the default recipe compares bins, each with its own prior draws."""
+REFERENCE_POINTS = 250
+"""About as many as the replicas are matched at."""
 
 
 def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: int = 0) -> None:
@@ -19,9 +23,13 @@ def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: i
     weights = 4 * (units + variations * ratios.are_plain_runs) * (1 + replicas) * _bins(ratios)
     # A matrix for each prior, and those of the one that is being factorised.
     solver = 8 * (priors + 10) * variations**2
+    if sum(ratios.streams) <= MAX_MATCHED_STREAMS:
+        solver += 3 * 8 * priors * REFERENCE_POINTS * variations
     draws = 5 * 8 * min(variations, SIMILARITY_AXES) * units * replicas
     largest = max(len(bins.nominal) for bins in ratios.histograms.values())
     smearing = 5 * 8 * largest * (1 + variations) * replicas
+    if not all(map(has_jackknife, ratios.runs)):
+        smearing += 8 * largest * variations * min(variations, MAX_LANDMARKS)
     need = _input_bytes(ratios, replicas) + models * weights + solver + draws + smearing + more
     _check(ratios, replicas, "of memory", need, MAX_BYTES)
     _check(ratios, replicas, "as a model", weights, MAX_MODEL_BYTES)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnrw.networks.replicas import smear
+from nnrw.networks.replicas import random_rotation, smear
 
 
 @given(sources=st.integers(1, 19), seed=st.integers(0, 1000))
@@ -21,3 +21,10 @@ def test_more_sources_than_replicas_are_carried_on_average():
     replicas = smear(np.zeros(3), np.broadcast_to(factor, (2000, 3, 50)), 5, rng)
     covariance = np.einsum("nir,njr->ij", replicas, replicas) / (2000 * 4)
     assert covariance == pytest.approx(factor @ factor.T, abs=3)
+
+
+@pytest.mark.parametrize("replicas", [2, 20])
+def test_a_rotation_keeps_the_mean_and_the_covariance(replicas):
+    rotation = random_rotation(replicas, seed=1)
+    assert rotation @ rotation.T == pytest.approx(np.eye(replicas))
+    assert rotation.sum(axis=0) == pytest.approx(1)

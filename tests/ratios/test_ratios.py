@@ -45,6 +45,17 @@ def test_separate_runs_share_only_their_denominator():
     assert ratios.couplings.q_acc[0] == pytest.approx(COUPLINGS.q_acc[0])
 
 
+@pytest.mark.parametrize("files", [1, 3, 40])
+def test_the_covariance_is_that_of_the_draws(files):
+    toys = nnrw.Toy(weights=EventWeights(1.5, 0.1)), nnrw.Toy([(0.12, 2.0)], 0.112)
+    ratios = Ratios.of([toy.run(2000, seed, files, jobs=1) for seed, toy in enumerate(toys)])
+    draws, source = Smearing(ratios, 4000, 0, matched=False).unrotated(PATH)
+    rows = np.array([2, 5, 7])
+    for drawn, stated in zip(draws[rows], source.covariance(rows), strict=True):
+        errors = np.sqrt(stated.diagonal())
+        assert np.abs((np.cov(drawn) - stated) / np.outer(errors, errors)).max() < 0.07
+
+
 def job(events, seed, divisor=None):
     """Weights that are right on average in every bin, so the true ratio is 1."""
     rng = np.random.default_rng(seed)
