@@ -23,7 +23,7 @@ from nnrw.training.readout import Posterior
 
 STEPS, LINK_STEPS = 10, 5
 """Before the rotation, and after it."""
-RELAXATION, MOMENTUM = 1.5, 0.6
+RELAXATION, MOMENTUM = 2.0, 0.4
 RIDGE = 0.02
 """In reference points. A combination that they hardly see is left as it was drawn."""
 MAX_MIXED = 40

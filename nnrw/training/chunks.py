@@ -48,7 +48,8 @@ def _pieces(smearing: Smearing, trained: Mask, most: int) -> Iterator[Chunk]:
         if not mask.any():
             continue
         noise, source = smearing.unrotated(path)
-        content = np.where(mask, bins.area * bins.nominal, 0)
+        # A part doesn't know the whole's area, so it is matched as it is before normalisation.
+        content = np.where(mask & (mask.sum() <= most), bins.area * bins.nominal, 0)
         share = content / (content.sum() or 1)
         for rows in np.split(np.flatnonzero(mask), range(most, mask.sum(), most)):
             covariance = source.covariance(rows) if smearing.matched else np.empty((len(rows), 0))
