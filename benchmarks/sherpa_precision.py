@@ -3,8 +3,8 @@
     python -m benchmarks.sherpa_precision FOLDER [--events 160000] [--overestimates 1 2 3 4 6]
 
 Every row is a new run folder in FOLDER, integration included. The last is what nnrw did without
-weights of its own, if `--before` names the source tree of such a version. The error is the band of
-the ratio, squared, as the median over bins.
+weights of its own, if `--before` names the source tree of such a version. The relative band of
+each bin's ratio is squared and multiplied by its entries, and the median over bins is taken.
 """
 
 import argparse
@@ -20,7 +20,6 @@ from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.installation import find_installation
 
 POINTS = {"alphaS = 0.108": (0.108, 1.0), "s = 0.5": (0.118, 0.5)}
-REPLICAS = 200
 
 
 def run_seconds(card, folder, events, source=None):
@@ -33,14 +32,13 @@ def run_seconds(card, folder, events, source=None):
 
 
 def report(title, folder, seconds):
-    model = nnrw.train(folder, replicas=REPLICAS)
+    model = nnrw.train(folder)
     filled = model.bins.entries > 0
     cells = []
     for point in POINTS.values():
         bands = model.predict(*point)
-        squared = (bands.ratio_error / bands.ratio)[filled] ** 2
-        variance = np.median(squared * model.bins.entries[filled])
-        cells.append(f"{variance:18.2f}{np.median(squared) * seconds:14.4f}")
+        variance = np.median(((bands.ratio_error / bands.ratio) ** 2 * model.bins.entries)[filled])
+        cells.append(f"{variance:18.2f}{variance * seconds:14.0f}")
     print(f"{title:<14}{seconds:7.1f}{''.join(cells)}", flush=True)
 
 
@@ -53,7 +51,7 @@ def main():
     args = parser.parse_args()
     args.folder.mkdir()
     print(" " * 21 + "".join(f"{name:>32}" for name in POINTS))
-    print("overestimate    CPU/s" + "  error² x entries  error² x CPU" * len(POINTS))
+    print("overestimate    CPU/s" + "  error² x entries    that x CPU" * len(POINTS))
     for factor in args.overestimates:
         card = read_card("thrust", find_installation().major)
         card.set("NNRW_OVERESTIMATE", factor)

@@ -39,7 +39,9 @@ class Unsmoothed(Predictor):
         at_runs = model.predict(
             **model.queries.of_variations(couplings, list(couplings.variations))
         )
-        residuals = observed - np.vstack([_linearised(model.predict())[None], _linearised(at_runs)])
+        residuals = observed - np.vstack(
+            [self._linearised(model.predict())[None], self._linearised(at_runs)]
+        )
         self._shift = np.tensordot(self._smoother, residuals, 1)
         self._mean = np.tensordot(precision / precision.sum(), observed, 1)
         straight = _least_squares(terms[:, : 1 + count], precision)
@@ -58,7 +60,7 @@ class Unsmoothed(Predictor):
 
     def predict(self, points: Array) -> Bands:
         shift = np.tensordot(self._terms(points), self._shift, 1)
-        return Bands(self.model.bins, _linearised(super().predict(points)) + shift)
+        return Bands(self.model.bins, self._linearised(super().predict(points)) + shift)
 
     def chance(self, point: Array) -> Array:
         weights = self._terms(point) @ self._smoother
@@ -71,12 +73,13 @@ class Unsmoothed(Predictor):
         """Take a straight line through the runs: near the edge, a cubic's slope is too noisy."""
         return Bands(self.model.bins, self._mean), Bands(self.model.bins, self._slopes[parameter])
 
-
-def _linearised(bands: Bands) -> Array:
-    """Return the ratios without the exponential's long tail in the replicas of sparse bins."""
-    central = bands.ratios[..., :1, :]
-    with np.errstate(all="ignore"):
-        return central * (1 + np.nan_to_num(np.log(bands.ratios / central), posinf=0, neginf=0))
+    def _linearised(self, bands: Bands) -> Array:
+        """Return the ratios without an older model's exponential tail in its sparse bins."""
+        if self.model.networks.first_order:
+            return bands.ratios
+        central = bands.ratios[..., :1, :]
+        with np.errstate(all="ignore"):
+            return central * (1 + np.nan_to_num(np.log(bands.ratios / central), posinf=0, neginf=0))
 
 
 def _precision(variance: Array, value: Array) -> Array:

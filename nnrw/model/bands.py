@@ -78,7 +78,7 @@ class Bands:
         return deviations.swapaxes(-1, -2) @ deviations
 
     def _deviations(self) -> Array:
-        # About the central value, which is the replicas' own centre before the exponential.
+        # About the central value, which is the replicas' own centre before normalisation.
         return self.ratios[..., 1:, :] - self.ratios[..., :1, :]
 
     def __repr__(self) -> str:

@@ -161,7 +161,17 @@ class Model:
         return TorchModel(self, extrapolate, cutoff_variation)
 
     def _ensemble(self, values: Array) -> Array:
-        return self._normalised(self.networks.ensemble(values))
+        outputs = self.networks.ensemble(values)
+        if not self.networks.first_order:
+            return self._normalised(outputs)
+        shift = self.bins.widen(outputs)
+        area = self.bins.area_shift(shift)
+        if type(area) is float:
+            return shift + 1.0
+        # Each replica's area is taken out to first order too.
+        central_area = area[..., :1, :] + 1.0
+        ratio = (shift + 1.0) / central_area
+        return ratio - (area - area[..., :1, :]) * (ratio[..., :1, :] / central_area)
 
     def _central(self, values: Array) -> Array:
         return self._normalised(self.networks.central(values)) * self.bins.nominal

@@ -25,6 +25,9 @@ class DefaultNetworks:
     """(units, 1 + replicas, bins) in single precision: the central network, then each replica."""
     logarithmic: Mask
     """Where the output is log <w>. Elsewhere it is <w> - 1, which may change sign."""
+    first_order: bool = True
+    """Whether replicas leave the central value along its tangent. Through the exponential, as in
+    the first release, their spread would depend on the skew of twenty draws."""
 
     recipe = "default"
 
@@ -56,7 +59,14 @@ class DefaultNetworks:
     def ensemble(self, values: Array) -> Array:
         """Return (..., 1 + replicas, bins): the central value, then each replica."""
         output = self.hidden(values).astype(np.float32).dot(self._flat_weights)
-        return self._link(output.astype(float).reshape(values.shape[:-1] + self.weights.shape[1:]))
+        output = output.astype(float).reshape(values.shape[:-1] + self.weights.shape[1:])
+        if not self.first_order:
+            return self._link(output)
+        shift = self._link(output[..., :1, :].copy())
+        output -= output[..., :1, :].copy()
+        output *= 1.0 + shift * self.logarithmic
+        output += shift
+        return output
 
     def gradient(self, values: Array) -> Array:
         """Return d central / d values, (..., values, bins)."""
@@ -65,7 +75,8 @@ class DefaultNetworks:
 
     def to_arrays(self) -> Arrays:
         layer = {field.name: getattr(self.hidden, field.name) for field in _LAYER_FIELDS}
-        return {**layer, "weights": self.weights, "logarithmic": self.logarithmic}
+        link = {"logarithmic": self.logarithmic, "first_order": np.array(self.first_order)}
+        return {**layer, "weights": self.weights, **link}
 
     @classmethod
     def from_stored(cls, stored: StoredArrays, variations: int) -> "DefaultNetworks":
@@ -92,7 +103,9 @@ class DefaultNetworks:
             stored.lengths[kind] for kind in ("features", "Fourier features", "products")
         )
         weights = stored.take("weights", units, 1 + _replicas(stored), "trained bins")
-        return cls(hidden, weights, stored.take("logarithmic", "trained bins", dtype=bool))
+        logarithmic = stored.take("logarithmic", "trained bins", dtype=bool)
+        first_order = "first_order" in stored.arrays and stored.take("first_order", dtype=bool)
+        return cls(hidden, weights, logarithmic, bool(first_order))
 
 
 _LAYER_FIELDS = dataclasses.fields(HiddenLayer)
@@ -109,6 +122,7 @@ class PaperNetworks:
     replicas: int
 
     recipe = "paper"
+    first_order = False
 
     def central(self, values: Array) -> Array:
         return self.ensemble(values)[..., 0, :]
