@@ -14,7 +14,7 @@ namespace {
 
 constexpr int POINTS = 60;
 // The factor on Sherpa's overestimate with the least squared error times CPU time (docs/sherpa.md).
-constexpr double OVERESTIMATE = 3;
+constexpr double OVERESTIMATE = 4;
 
 std::ostream& operator<<(std::ostream& out, const std::vector<double>& values) {
   for (size_t i = 0; i < values.size(); ++i) out << (i ? ", " : "[") << values[i];

@@ -14,25 +14,58 @@ inline bool is_strong(const Kernel& kernel) {
   return kernel.Coupling()->AllowsAlternativeCouplingUsage();
 }
 
-// Takes a kernel's place in the shower. The overestimate drops out of the events' distribution,
-// and a larger one keeps acceptances away from 1, where q_rej has its pole.
+// The factor on the strong kernels' overestimate. It drops out of the events' distribution, and
+// keeps acceptances away from 1, where q_rej has its pole. Sherpa overestimates the coupling by its
+// value at the cutoff, so only soft trials come near 1, and only they are worth the time.
+class Overestimate {
+ public:
+  Overestimate(CSSHOWER::Sudakov& sudakov, double raised) : m_sudakov(sudakov), m_raised(raised) {}
+
+  double factor() const { return m_factor; }
+  void start_at(double t) { m_factor = is_soft(t) ? m_raised : 1; }
+
+  // The veto algorithm has no memory, so it may go on from any trial with another overestimate.
+  void go_on_from(double t) {
+    if (m_factor == m_raised || !is_soft(t)) return;
+    m_factor = m_raised;
+    double sum = 0;
+    for (size_t i = 0; i < m_sudakov.m_splittings.size(); ++i) {
+      Kernel& kernel = *m_sudakov.m_splittings[i];
+      if (kernel.m_lastint && is_strong(kernel)) kernel.m_lastint *= m_raised;
+      m_sudakov.m_partint[i] = sum += kernel.m_lastint;
+    }
+    m_sudakov.m_lastint = sum;
+  }
+
+ private:
+  static constexpr double SOFT = 15;  // cutoffs, where the coupling has fallen to about a third
+  bool is_soft(double t) const { return t < SOFT * m_sudakov.m_k0sqf; }
+
+  CSSHOWER::Sudakov& m_sudakov;
+  const double m_raised;
+  double m_factor = 1;
+};
+
+// Takes a kernel's place in the shower.
 class RecordedKernel : public Kernel {
  public:
-  RecordedKernel(const Kernel& kernel, CSSHOWER::Shower& shower, TrialRecord& record, double factor)
+  RecordedKernel(const Kernel& kernel, CSSHOWER::Shower& shower, TrialRecord& record,
+                 std::shared_ptr<Overestimate> overestimate)
       : Kernel(kernel),
         m_shower(shower),
         m_record(record),
-        m_strong(is_strong(kernel)),
-        m_factor(m_strong ? factor : 1) {
+        m_overestimate(std::move(overestimate)),
+        m_strong(is_strong(kernel)) {
     p_lf->p_sf = this;
   }
 
-  double OverIntegrated(double zmin, double zmax, double scale, double x) override {
-    const double integral = Kernel::OverIntegrated(zmin, zmax, scale, x);
-    m_lastint += (m_factor - 1) * integral;
-    return m_factor * integral;
+  double OverIntegrated(double zmin, double zmax, double start, double x) override {
+    m_overestimate->start_at(start);
+    const double integral = Kernel::OverIntegrated(zmin, zmax, start, x);
+    m_lastint += (factor() - 1) * integral;
+    return factor() * integral;
   }
-  double Overestimated(double z, double y) override { return m_factor * Kernel::Overestimated(z, y); }
+  double Overestimated(double z, double y) override { return factor() * Kernel::Overestimated(z, y); }
 
   double RejectionWeight(double z, double y, double x, double t, double Q2) override {
     follow_rounds();
@@ -41,6 +74,7 @@ class RecordedKernel : public Kernel {
     if (m_strong)
       m_record.add({t, m_lastscale, acceptance, false, m_type, beam, x, y, z, p_lf->FlA(),
                     p_lf->FlB(), p_lf->FlSpec()});
+    m_overestimate->go_on_from(t);
     return acceptance;
   }
 
@@ -54,6 +88,8 @@ class RecordedKernel : public Kernel {
   }
 
  private:
+  double factor() const { return m_strong ? m_overestimate->factor() : 1; }
+
   // The shower overwrites this pointer at the end of every round, and never reads it.
   void follow_rounds() const {
     auto* const mark = reinterpret_cast<CSSHOWER::Parton*>(&m_record);
@@ -62,8 +98,8 @@ class RecordedKernel : public Kernel {
 
   CSSHOWER::Shower& m_shower;
   TrialRecord& m_record;
+  const std::shared_ptr<Overestimate> m_overestimate;
   const bool m_strong;
-  const double m_factor;
 };
 
 // Sherpa 2.2 notes the evolution variable as the scale, wherever the kernel took its coupling.
@@ -90,8 +126,9 @@ inline void drop_initial_state_kernels(CSSHOWER::Sudakov& sudakov) {
 }
 
 // From here on the shower fills `record`, and leaves the variations' weights alone.
-inline void record_trials(CSSHOWER::Shower& shower, TrialRecord& record, double overestimate) {
+inline void record_trials(CSSHOWER::Shower& shower, TrialRecord& record, double raised) {
   shower.m_reweight = false;
+  const auto overestimate = std::make_shared<Overestimate>(*shower.GetSudakov(), raised);
   for (Kernel*& kernel : shower.GetSudakov()->m_splittings) {
     if (is_strong(*kernel)) {
       if (kernel->EFac() != 1 && kernel->EFac() != 0)  // 0 only switches a splitting off
