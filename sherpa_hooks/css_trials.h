@@ -14,24 +14,25 @@ inline bool is_strong(const Kernel& kernel) {
   return kernel.Coupling()->AllowsAlternativeCouplingUsage();
 }
 
-// The factor on the strong kernels' overestimate. It drops out of the events' distribution, and
-// keeps acceptances away from 1, where q_rej has its pole. Sherpa overestimates the coupling by its
-// value at the cutoff, so only soft trials come near 1, and only they are worth the time.
+// The factor on the kernels' overestimate. It drops out of the events' distribution, and keeps
+// acceptances away from 1, where q_rej has its pole. Sherpa overestimates the coupling by its value
+// at the cutoff, so only soft trials come near 1, and only they are worth the time.
 class Overestimate {
  public:
   Overestimate(CSSHOWER::Sudakov& sudakov, double raised) : m_sudakov(sudakov), m_raised(raised) {}
 
-  double factor() const { return m_factor; }
-  void start_at(double t) { m_factor = is_soft(t) ? m_raised : 1; }
+  double factor(const Kernel& kernel) const { return m_soft && may_raise(kernel) ? m_raised : 1; }
+  void start_at(double t) { m_soft = t < SOFT * m_sudakov.m_k0sqf; }
 
   // The veto algorithm has no memory, so it may go on from any trial with another overestimate.
   void go_on_from(double t) {
-    if (m_factor == m_raised || !is_soft(t)) return;
-    m_factor = m_raised;
+    if (m_soft) return;
+    start_at(t);
+    if (!m_soft) return;
     double sum = 0;
     for (size_t i = 0; i < m_sudakov.m_splittings.size(); ++i) {
       Kernel& kernel = *m_sudakov.m_splittings[i];
-      if (kernel.m_lastint && is_strong(kernel)) kernel.m_lastint *= m_raised;
+      if (kernel.m_lastint) kernel.m_lastint *= factor(kernel);
       m_sudakov.m_partint[i] = sum += kernel.m_lastint;
     }
     m_sudakov.m_lastint = sum;
@@ -39,11 +40,22 @@ class Overestimate {
 
  private:
   static constexpr double SOFT = 15;  // cutoffs, where the coupling has fallen to about a third
-  bool is_soft(double t) const { return t < SOFT * m_sudakov.m_k0sqf; }
+
+  // A trial of g -> qq below its threshold is not vetoed: Sherpa ends that dipole's turn. More such
+  // trials would mean fewer emissions, so these kernels keep their overestimate.
+  bool may_raise(const Kernel& kernel) const {
+    const CSSHOWER::SF_Lorentz& splitting = *kernel.Lorentz();
+    if (!is_strong(kernel)) return false;
+    if (!splitting.FlA().IsGluon() || splitting.FlB().IsGluon()) return true;
+#ifdef NNRW_SHERPA3
+    if (m_sudakov.m_k0sq_gsplit_fac > 1) return false;
+#endif
+    return splitting.p_ms->Mass(splitting.FlB()) == 0;
+  }
 
   CSSHOWER::Sudakov& m_sudakov;
   const double m_raised;
-  double m_factor = 1;
+  bool m_soft = false;
 };
 
 // Takes a kernel's place in the shower.
@@ -51,27 +63,26 @@ class RecordedKernel : public Kernel {
  public:
   RecordedKernel(const Kernel& kernel, CSSHOWER::Shower& shower, TrialRecord& record,
                  std::shared_ptr<Overestimate> overestimate)
-      : Kernel(kernel),
-        m_shower(shower),
-        m_record(record),
-        m_overestimate(std::move(overestimate)),
-        m_strong(is_strong(kernel)) {
+      : Kernel(kernel), m_shower(shower), m_record(record), m_overestimate(std::move(overestimate)) {
     p_lf->p_sf = this;
   }
 
   double OverIntegrated(double zmin, double zmax, double start, double x) override {
     m_overestimate->start_at(start);
+    const double factor = m_overestimate->factor(*this);
     const double integral = Kernel::OverIntegrated(zmin, zmax, start, x);
-    m_lastint += (factor() - 1) * integral;
-    return factor() * integral;
+    m_lastint += (factor - 1) * integral;
+    return factor * integral;
   }
-  double Overestimated(double z, double y) override { return factor() * Kernel::Overestimated(z, y); }
+  double Overestimated(double z, double y) override {
+    return m_overestimate->factor(*this) * Kernel::Overestimated(z, y);
+  }
 
   double RejectionWeight(double z, double y, double x, double t, double Q2) override {
     follow_rounds();
     const double acceptance = Kernel::RejectionWeight(z, y, x, t, Q2);
     const int beam = m_type == CSSHOWER::cstp::FF ? -1 : p_lf->m_beam;
-    if (m_strong)
+    if (is_strong(*this))
       m_record.add({t, m_lastscale, acceptance, false, m_type, beam, x, y, z, p_lf->FlA(),
                     p_lf->FlB(), p_lf->FlSpec()});
     m_overestimate->go_on_from(t);
@@ -88,8 +99,6 @@ class RecordedKernel : public Kernel {
   }
 
  private:
-  double factor() const { return m_strong ? m_overestimate->factor() : 1; }
-
   // The shower overwrites this pointer at the end of every round, and never reads it.
   void follow_rounds() const {
     auto* const mark = reinterpret_cast<CSSHOWER::Parton*>(&m_record);
@@ -99,7 +108,6 @@ class RecordedKernel : public Kernel {
   CSSHOWER::Shower& m_shower;
   TrialRecord& m_record;
   const std::shared_ptr<Overestimate> m_overestimate;
-  const bool m_strong;
 };
 
 // Sherpa 2.2 notes the evolution variable as the scale, wherever the kernel took its coupling.

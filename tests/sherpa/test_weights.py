@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from nnrw.inputs.couplings_file import read_couplings
 from nnrw.sherpa.cards import read_card
@@ -99,6 +100,22 @@ def test_a_raised_overestimate_keeps_the_mean_weight_and_narrows_the_rest(sherpa
     assert np.all(np.abs(raised.mean(axis=0) - 1) < 4 * raised.std(axis=0) / np.sqrt(len(raised)))
     # With 0.108, a rejected trial that was nearly sure to be accepted gives a huge weight.
     assert np.quantile(raised[:, 0], 0.99) < 0.85 * np.quantile(sherpas[:, 0], 0.99)
+
+
+def test_a_raised_overestimate_leaves_the_number_of_partons_alone(sherpa, by_hand):
+    """It would not if g -> bb were raised too, whose trials can end a light dipole's evolution."""
+    counts = []
+    for hook in "None", "NNRWCouplings":
+        card = read_card(sherpa.card, sherpa.major)
+        card.remove_variations()
+        card.add_variations(["shift:0.004"])
+        card.add_hooks([hook])
+        result = by_hand(sherpa, card, "-e", "1000", "EVT_OUTPUT=3", "NNRW_OVERESTIMATE=20")[1]
+        showers = re.findall(r"Shower +, \d+ -> (\d+)", result.stdout)
+        counts.append(np.array(showers, float))
+        assert len(showers) == 1000
+    print([c.mean() for c in counts], stats.ttest_ind(*counts))
+    assert stats.ttest_ind(*counts).pvalue > 1e-4
 
 
 def refusal(sherpa, tmp_path, *options, **settings):
