@@ -6,10 +6,11 @@ Run it with the Python of the environment whose Sherpa is to be timed.
 """
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CARDS = [["thrust", "--variations=none"], ["thrust"], ["thrust-paper"], ["thrust-hadrons"]]
@@ -25,10 +26,13 @@ ANALYSED_EVENTS = 16_000
 
 def cpu_seconds(*arguments, **options):
     """Time one command of nnrw, with all that it starts."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     command = [sys.executable, "-m", "nnrw", *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, **options)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, **quiet, **options) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return usage.ru_utime + usage.ru_stime
 
 
 def cards(scratch, events):
@@ -42,19 +46,22 @@ def cards(scratch, events):
 
 
 def analyses(scratch):
-    print("analyses       run/s  plain/s  plain in one job/s  jobs    MB  train/s")
+    print("analyses       run/s  plain/s  jobs    MB  train/s")
     for title, names in ANALYSES.items():
         command = ["run", "thrust-hadrons", "-n", ANALYSED_EVENTS]
         command += [f"--analysis={name}" for name in names.split()]
         run = scratch / title
-        varied = cpu_seconds(*command, "-o", run)
-        plain = cpu_seconds(*command, "--variations=none", "-o", f"{run} plain")
-        single = cpu_seconds(*command, "--variations=none", "--single-job", "-o", f"{run} single")
+        # Side by side, so that both meet the same machine. One job is the cheapest plain run.
+        with ThreadPoolExecutor() as pool:
+            options = ["-o", run], ["--variations=none", "--single-job", "-o", f"{run} plain"]
+            varied, plain = pool.map(
+                lambda more, first=command: cpu_seconds(*first, *more), options
+            )
         size = sum(path.stat().st_size for path in run.rglob("*")) / 1e6
         training = cpu_seconds("train", run, "-o", f"{run}.nnrw")
         jobs = len(list(run.glob("*.yoda.gz")))
         print(
-            f"{title:<13}{varied:7.0f}{plain:9.0f}{single:20.0f}{jobs:6d}{size:6.1f}{training:9.1f}",
+            f"{title:<13}{varied:7.0f}{plain:9.0f}{jobs:6d}{size:6.1f}{training:9.1f}",
             flush=True,
         )
 

@@ -114,7 +114,6 @@ def test_a_raised_overestimate_leaves_the_number_of_partons_alone(sherpa, by_han
         showers = re.findall(r"Shower +, \d+ -> (\d+)", result.stdout)
         counts.append(np.array(showers, float))
         assert len(showers) == 1000
-    print([c.mean() for c in counts], stats.ttest_ind(*counts))
     assert stats.ttest_ind(*counts).pvalue > 1e-4
 
 
