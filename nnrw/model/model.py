@@ -166,7 +166,7 @@ class Model:
             return self._normalised(outputs)
         shift = self.bins.widen(outputs)
         area = self.bins.area_shift(shift)
-        if type(area) is float:
+        if isinstance(area, float):
             return shift + 1.0
         # Each replica's area is taken out to first order too.
         central_area = area[..., :1, :] + 1.0

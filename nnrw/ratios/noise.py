@@ -10,20 +10,15 @@ import numpy as np
 
 from nnrw.base.arrays import Array, Indices
 from nnrw.histograms.fills import Fills
-from nnrw.histograms.jobs import Count
-from nnrw.histograms.tally import Tally
 from nnrw.histograms.variance import MIN_JACKKNIFE_JOBS, VarianceEstimate
 from nnrw.inputs.couplings import Couplings
 from nnrw.networks.replicas import standard_draws
+from nnrw.ratios.unseen_events import UnseenEvents
 from nnrw.ratios.weight_variance import StreamCorrelation, nominal_draws, weight_spread
 from nnrw.runs.run import Run
 
 SUMMED_BINS = 100
 """Whose covariances are added up at a time, which bounds the memory."""
-UNSEEN_WEIGHT = 3.0
-"""Of the heavy event that a bin may have missed, in size-biased mean weights, sum w² / sum w. It
-was chosen for a chi2 per bin near 1 in Sherpa's thrust at s = 0.25, on other runs than the closure's."""
-
 _ALL = slice(None)
 
 
@@ -62,10 +57,11 @@ def _contrasts(run: Run) -> tuple[Array, Array]:
 class RunNoise:
     """The noise on one observable: a jackknife's, or with few jobs its mixture with a model."""
 
-    def __init__(self, run: Run, path: str) -> None:
+    def __init__(self, run: Run, path: str, area: Array | float = 0.0) -> None:
+        """`area` holds the weights under which the observable is normalised, if it is."""
         self._tally, self._model = run.tallies[path], None
         self._jackknife_weight: Array = np.ones((len(self._tally.entries), 1, 1))
-        self._unseen = _unseen_event(self._tally, run.events)
+        self._unseen = UnseenEvents(self._tally, run.events, area)
         if not has_jackknife(run):
             estimate = VarianceEstimate(Fills(self._tally, run.events), run.shares)
             self._model = Sumw2Noise(estimate.fills, run.couplings)
@@ -77,14 +73,14 @@ class RunNoise:
         noise = self._jackknife(self._residuals if varied else self._tally.residuals(1), job_draws)
         if self._model:
             noise += self._model.draws(job_draws.shape[1], rng, varied) * self._model_weight**0.5
-        if varied and self._unseen.any():
-            noise += self._unseen * standard_draws(rng, (len(noise), 1), job_draws.shape[1])
+        if varied:
+            noise += self._unseen.draws(job_draws.shape[1], rng)
         return noise
 
     def covariance(self, job_factor: Array, rows: Indices) -> Array:
         """Return that of the draws in these bins, (bins, streams, streams)."""
         covariance = _gram(self._jackknife(self._residuals, job_factor, rows))
-        covariance += _gram(self._unseen[rows])
+        covariance += self._unseen.covariance(rows)
         if self._model:
             covariance += self._model.covariance(rows) * self._model_weight[rows]
         return covariance
@@ -153,20 +149,6 @@ class Sumw2Noise:
         starts = range(0, len(self._error), SUMMED_BINS)
         factors = (self._factor(slice(start, start + SUMMED_BINS)) for start in starts)
         return np.asarray(sum(np.tensordot(one, one, ((0, 2), (0, 2))) for one in factors))
-
-
-def _unseen_event(tally: Tally, events: Count | None) -> Array:
-    """Return how far one heavy event would move each variation, (bins, streams, 1).
-
-    A bin that has missed the few events which carry a variation's weight comes out low, and so does
-    its measured error. This is the pseudo-count that a Poisson interval adds for that reason.
-    """
-    if events is None:
-        return np.zeros((*tally.variance.T.shape, 1))
-    with np.errstate(all="ignore"):
-        heaviness = np.maximum(events.effective_size[0] / events.effective_size - 1, 0)
-        shift = UNSEEN_WEIGHT * np.outer(tally.error[0] / np.sqrt(tally.entries), heaviness)
-    return np.nan_to_num(shift, posinf=0)[..., None]
 
 
 def _gram(factor: Array) -> Array:

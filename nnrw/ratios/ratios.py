@@ -117,7 +117,9 @@ class RatioNoise:
 
     def __init__(self, ratios: Ratios, path: str) -> None:
         self._ratios, self._path = ratios, path
-        self._runs = [noise.RunNoise(run, path) for run in ratios.runs]
+        self._runs = [
+            noise.RunNoise(run, path, ratios.histograms[path].area) for run in ratios.runs
+        ]
 
     def draws(self, job_draws: list[Array], rng: np.random.Generator) -> Array:
         """Return (bins, variations, replicas)."""

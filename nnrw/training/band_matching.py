@@ -10,11 +10,11 @@ The seed then rotates all bins' replicas alike, which keeps every covariance.
 Deviations of the outputs from the central one have the shape (bins, replicas, points).
 """
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from nnrw.base.arrays import Array, Mask
 from nnrw.training.chunks import Chunk
+from nnrw.training.device import OnDevice, transposed
 from nnrw.training.exact_band import ExactBand
 from nnrw.training.readout import Posterior
 
@@ -24,6 +24,7 @@ RIDGE = 0.02
 """In reference points. A combination that they hardly see is left as it was drawn."""
 MAX_MIXED = 40
 """So many replicas are enough to correct all the others with."""
+TINY = 1e-30
 MAX_OUTPUT = 15.0
 """Caps exponents, so that an absurd corner stays within single precision."""
 
@@ -34,66 +35,65 @@ class BandMatching:
     def __init__(
         self, exact: ExactBand, posterior: Posterior, logarithmic: Mask, chunk: Chunk
     ) -> None:
-        self._exact, self._posterior, units = exact, posterior, exact.units
-        is_log = torch.tensor(logarithmic, device=units.device)[:, None, None]
+        self._exact, self._posterior, self._device = exact, posterior, exact.device
+        self._xp = xp = exact.device.library
+        put, single = exact.device.put, exact.device.single
         self._has_areas = bool(chunk.share.any())
-        histograms = torch.tensor(chunk.histogram, device=units.device)
-        self._histogram = histograms.unique(return_inverse=True)[1]
-        member = torch.nn.functional.one_hot(self._histogram).T
-        self._shares = member * units.new_tensor(chunk.share)
-        output = posterior.central[:, None].float() @ units.T
-        ratio = torch.where(is_log, output.clamp(max=MAX_OUTPUT).exp(), 1 + output)
-        self._slope = torch.where(is_log, ratio, 1).clamp(min=1e-6)
-        area = 1 + self._area_shift(ratio - 1)
-        self._per_area = (ratio / (area * self._slope)).nan_to_num(0, 0, 0)
+        numbers, histogram = np.unique(chunk.histogram, return_inverse=True)
+        self._histogram = put(histogram)
+        self._shares = single(put(np.eye(len(numbers))[:, histogram] * chunk.share))
+        is_log = put(logarithmic[:, None, None])
+        output = single(posterior.central[:, None]) @ exact.units.T
+        ratio = xp.where(is_log, xp.exp(output.clip(max=MAX_OUTPUT)), 1 + output)
+        self._slope = xp.where(is_log, ratio, xp.ones_like(ratio)).clip(min=1e-6)
+        self._per_area = self._finite(ratio / ((1 + self._area_shift(ratio - 1)) * self._slope))
 
-    def __call__(self, weights: Tensor, covariance: Array, rotation: Array) -> Tensor:
+    def __call__(self, weights: OnDevice, covariance: Array, rotation: Array) -> OnDevice:
         """Return new weights for these, which are (bins, replicas, units) less their mean."""
-        exact, posterior = self._exact, self._posterior
-        directions = posterior.direction[..., None].float()
-        ignorance = self._normalise(exact.ignorance(posterior).sqrt()[:, None] * directions)
+        exact, posterior, device = self._exact, self._posterior, self._device
+        directions = device.single(posterior.direction[..., None])
+        ignorance = self._normalised(exact.ignorance(posterior)[:, None] ** 0.5 * directions)
         # The noise was measured on ratios of normalised histograms, and stands as it is.
-        variance = ignorance.square_().sum(1) + exact.noise(posterior, covariance)
-        sigma, drawn = variance.sqrt().nan_to_num_(0, 0, 0)[:, None], weights @ exact.units.T
-        mixed = torch.baddbmm(weights, self._mixing(drawn, sigma), weights[:, :MAX_MIXED])
-        return weights.new_tensor(rotation) @ mixed
+        variance = self._squares(ignorance) + exact.noise(posterior, covariance)[:, None]
+        mixing = self._mixing(weights @ exact.units.T, self._finite(variance**0.5))
+        return device.single(device.put(rotation)) @ (weights + mixing @ weights[:, :MAX_MIXED])
 
-    def _mixing(self, drawn: Tensor, sigma: Tensor) -> Tensor:
+    def _mixing(self, drawn: OnDevice, sigma: OnDevice) -> OnDevice:
         """Return how much of the first replicas to add to each, for them to have this spread."""
-        basis = drawn[:, :MAX_MIXED]
-        fit = _least_squares(basis, _spread(drawn).maximum(sigma) * (drawn.shape[1] - 1) ** 0.5)
-        mixing, step = drawn.new_zeros(2, *drawn.shape[:2], basis.shape[1])
-        scratch = torch.empty_like(drawn)
+        xp, basis = self._xp, drawn[:, :MAX_MIXED]
+        wanted = sigma * (drawn.shape[1] - 1) ** 0.5
+        fit = self._least_squares(basis, xp.maximum(self._squares(drawn), wanted**2))
+        mixing = step = xp.zeros_like(drawn[..., :1] * transposed(basis[..., :1]))
         for _ in range(STEPS):
-            deviations = self._normalise(torch.baddbmm(drawn, mixing, basis, out=scratch))
-            found = _spread(deviations)
-            deviations *= ((sigma - found) / sigma.maximum(found)).nan_to_num_(0, 0, 0)
-            step.baddbmm_(deviations, fit, beta=MOMENTUM, alpha=RELAXATION)
-            mixing += step.sub_(step.mean(1, keepdim=True))
-        return mixing.nan_to_num_(0, 0, 0)
+            deviations = self._normalised(drawn + mixing @ basis)
+            found = self._squares(deviations) ** 0.5
+            deviations *= (wanted - found) / xp.maximum(wanted, found).clip(min=TINY)
+            step = MOMENTUM * step + RELAXATION * (deviations @ fit)
+            step -= step.mean(1)[:, None]
+            mixing = mixing + step
+        return self._finite(mixing)
 
-    def _normalise(self, deviations: Tensor) -> Tensor:
+    def _least_squares(self, basis: OnDevice, squared_size: OnDevice) -> OnDevice:
+        """Return what takes values at the points to amounts of the basis, (bins, points, basis).
+
+        Residuals count relative to the size, so that a narrow band matters as much as a wide one.
+        """
+        weighted = self._finite(basis / squared_size.clip(min=TINY))
+        ridge = self._device.put(RIDGE * np.eye(basis.shape[1], dtype=np.float32))
+        return transposed(weighted) @ self._xp.linalg.inv(weighted @ transposed(basis) + ridge)
+
+    def _normalised(self, deviations: OnDevice) -> OnDevice:
         """Take out, in place, what the normalisation takes out to first order."""
-        if not self._has_areas:
-            return deviations
-        area_shift = self._area_shift(self._slope * deviations)
-        return deviations.addcmul_(self._per_area, area_shift, value=-1)
+        if self._has_areas:
+            deviations -= self._per_area * self._area_shift(self._slope * deviations)
+        return deviations
 
-    def _area_shift(self, shift: Tensor) -> Tensor:
-        return (self._shares @ shift.flatten(1)).index_select(0, self._histogram).view_as(shift)
+    def _area_shift(self, shift: OnDevice) -> OnDevice:
+        areas = self._shares @ shift.reshape(len(shift), -1)
+        return areas[self._histogram].reshape(shift.shape)
 
+    def _squares(self, deviations: OnDevice) -> OnDevice:
+        return self._xp.einsum("brp,brp->bp", deviations, deviations)[:, None]
 
-def _least_squares(basis: Tensor, size: Tensor) -> Tensor:
-    """Return what takes values at the points to amounts of the basis, (bins, points, basis).
-
-    Residuals count relative to `size`, so that a narrow band matters as much as a wide one.
-    """
-    weighted = basis / size.square().clamp(min=1e-30)
-    gram = weighted @ basis.mT
-    gram.diagonal(dim1=1, dim2=2).add_(RIDGE)
-    return weighted.mT @ torch.linalg.inv_ex(gram).inverse
-
-
-def _spread(deviations: Tensor) -> Tensor:
-    squares = deviations.square().sum(1, keepdim=True)
-    return squares.div_(deviations.shape[1] - 1).sqrt_()
+    def _finite(self, values: OnDevice) -> OnDevice:
+        return self._xp.nan_to_num(values, nan=0, posinf=0, neginf=0)

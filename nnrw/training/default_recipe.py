@@ -1,7 +1,6 @@
 """From ratios to the default networks."""
 
 import numpy as np
-import torch
 
 from nnrw.base.arrays import Array, Mask
 from nnrw.base.progress import progress_bar
@@ -11,6 +10,7 @@ from nnrw.ratios.ratios import Ratios, Smearing
 from nnrw.ratios.weight_variance import typical_weight_covariance
 from nnrw.training.band_matching import BandMatching
 from nnrw.training.chunks import chunks
+from nnrw.training.device import Device
 from nnrw.training.exact_band import ExactBand
 from nnrw.training.options import TrainingOptions
 from nnrw.training.readout import Readout
@@ -24,14 +24,14 @@ MAX_LOG_NOISE = 1.0
 
 def default_networks(ratios: Ratios, trained: Mask, options: TrainingOptions) -> DefaultNetworks:
     """Fit the output weights of every trained bin to its correlated replicas."""
-    inputs, replicas = ratios.inputs, options.replicas
+    inputs, replicas, device = ratios.inputs, options.replicas, Device(options.device)
     on_the_fly = np.array([source.stream > 0 for source in ratios.sources.values()])
     layer, priors, odds = design_layer(inputs, on_the_fly)
     run_errors = np.concatenate([bins.run_errors for bins in ratios.histograms.values()])[trained]
     run_variance = np.nan_to_num(run_errors**2, posinf=0)
     shape = _noise_shape(ratios, run_variance)
     smearing, units = Smearing(ratios, replicas, options.seed), layer(inputs.training)
-    solver = Readout(units, priors, odds, shape, replicas, smearing.draw_seed, options.device)
+    solver = Readout(units, priors, odds, shape, replicas, smearing.draw_seed, device)
     per_bin = priors.shape[1] * max(replicas, len(priors))
     if smearing.rotation is not None:
         exact = ExactBand(solver, layer(reference_values(inputs, ratios.couplings.is_cut_off)))
@@ -46,14 +46,14 @@ def default_networks(ratios: Ratios, trained: Mask, options: TrainingOptions) ->
             targets = np.where(logarithmic[where, None], np.log(divisor), ratio - 1)
             noise_size = np.mean(run_variance[where] @ ratios.membership.T**2 / divisor**2, axis=1)
             posterior = solver.condition(targets, noise_size)
-            deviations = solver.deviations(posterior, noise / divisor[..., None]).float()
+            deviations = device.single(solver.deviations(posterior, noise / divisor[..., None]))
             if smearing.rotation is not None:
                 covariance = chunk.covariance / (divisor[:, None] * divisor[..., None])
-                matching = BandMatching(exact, posterior, logarithmic[where], chunk)
-                deviations = matching(deviations, covariance, smearing.rotation)
-            central = posterior.central[:, None].float()
-            solved = torch.cat([central, central + deviations], 1)
-            weights[..., where] = solved.permute(2, 1, 0).cpu().numpy()
+                with np.errstate(all="ignore"):  # an absurd corner overflows, and is left out
+                    matching = BandMatching(exact, posterior, logarithmic[where], chunk)
+                    deviations = matching(deviations, covariance, smearing.rotation)
+            weights[:, 0, where] = device.get(posterior.central).T
+            weights[:, 1:, where] = weights[:, :1, where] + device.get(deviations).T
             bar.update(len(ratio))
     return DefaultNetworks(layer, weights, logarithmic)
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from torch.quasirandom import SobolEngine
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
@@ -44,7 +43,7 @@ def _points(inputs: Inputs) -> list[dict[str, float]]:
     nominal = np.array([one.transform(one.nominal) for one in varied])
     trained = np.array([one.transform(one.trained) for one in varied]).T
     accepted = np.array([one.transform(inputs.accepted[one.name]) for one in varied]).T
-    cube = SobolEngine(len(varied), scramble=True, seed=0).draw(ACCEPTED + TRAINED + NEAR).numpy()
+    cube = _kronecker_sequence(ACCEPTED + TRAINED + NEAR, len(varied))
     wide, narrow, near = np.split(cube, [ACCEPTED, ACCEPTED + TRAINED])
     along = np.linspace(accepted[0], accepted[1], PER_AXIS)
     points = np.vstack(
@@ -58,6 +57,12 @@ def _points(inputs: Inputs) -> list[dict[str, float]]:
     columns = [one.untransform(x).tolist() for one, x in zip(varied, points.T, strict=True)]
     names = [one.name for one in varied]
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _kronecker_sequence(count: int, dimensions: int) -> Array:
+    """Spread points evenly over the unit cube, in steps of the generalised golden ratio."""
+    ratio = np.roots([1, *[0] * (dimensions - 1), -1, -1]).real.max()
+    return (0.5 + np.outer(np.arange(1, count + 1), ratio ** -np.arange(1, dimensions + 1))) % 1
 
 
 def _curves(scales: int) -> Array:

@@ -11,6 +11,8 @@ from nnrw.model.model import Model
 from nnrw.networks.networks import Networks
 from nnrw.ratios.ratios import Ratios, Smearing
 from nnrw.runs.run_folder import Runs, read_runs
+from nnrw.training.default_recipe import default_networks
+from nnrw.training.device import check_device
 from nnrw.training.memory import check_default_memory, check_paper_memory
 from nnrw.training.nominal_bins import bins_of
 from nnrw.training.options import DEFAULTS, TrainingOptions
@@ -58,14 +60,11 @@ def train_on(ratios: Ratios, options: TrainingOptions = DEFAULTS) -> Model:
     if not bins.trained.any():
         raise NnrwError(f"{name}: every bin is empty or NaN")
 
-    # torch is slow to import, so bad input is refused first.
-    from nnrw.training.default_recipe import default_networks
-    from nnrw.training.device import check_device
-    from nnrw.training.paper_recipe import paper_networks
-
-    check_device(options.device)
     networks: Networks
     if options.recipe == "paper":
+        from nnrw.training.paper_recipe import paper_networks  # torch is slow to import
+
+        check_device(options.device)
         (networks,) = paper_networks(ratios, [()], bins.trained, options)
         run_ratios = None
     else:

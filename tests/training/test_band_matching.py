@@ -90,3 +90,10 @@ def test_at_a_training_point_the_band_is_the_ratio_s_own_error(ratios, models):
 def test_the_replicas_go_with_the_draws_that_fits_use(models, unmatched):
     for model in models:
         assert with_draws(model) == pytest.approx(with_draws(unmatched), abs=0.1)
+
+
+@pytest.mark.parametrize("ratios", ["32 jobs, normalised", "separate runs"], indirect=True)
+def test_a_torch_device_gives_what_numpy_does(ratios, models):
+    on_torch = train_on(ratios, TrainingOptions(seed=0, device="cpu:0"))
+    assert on_torch.central(*POINTS) == pytest.approx(models[0].central(*POINTS), rel=1e-5)
+    assert band(on_torch) == pytest.approx(band(models[0]), rel=0.05)
