@@ -61,7 +61,7 @@ class RunNoise:
         """`area` holds the weights under which the observable is normalised, if it is."""
         self._tally, self._model = run.tallies[path], None
         self._jackknife_weight: Array = np.ones((len(self._tally.entries), 1, 1))
-        self._unseen = UnseenEvents(self._tally, run.events, area)
+        self._unseen = UnseenEvents(run, path, area)
         if not has_jackknife(run):
             estimate = VarianceEstimate(Fills(self._tally, run.events), run.shares)
             self._model = Sumw2Noise(estimate.fills, run.couplings)

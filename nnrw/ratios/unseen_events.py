@@ -7,9 +7,9 @@ measured error. So each bin gets a pseudo-count, as a Poisson interval does for 
 import numpy as np
 
 from nnrw.base.arrays import Array, Indices
-from nnrw.histograms.jobs import Count
-from nnrw.histograms.tally import Tally
 from nnrw.networks.replicas import standard_draws
+from nnrw.ratios.weight_variance import robust_spread
+from nnrw.runs.run import Run
 
 LIGHT_TAIL = 3.0
 """Up to this size-biased mean weight, <w²> / <w>², measured errors hold without a pseudo-count."""
@@ -21,11 +21,13 @@ Sherpa's thrust at s = 0.25, on other runs than those of the closure."""
 class UnseenEvents:
     """One source of noise for each bin of an observable, which leaves the nominal alone."""
 
-    def __init__(self, tally: Tally, events: Count | None, area: Array | float) -> None:
+    def __init__(self, run: Run, path: str, area: Array | float) -> None:
         """`area` holds the weights under which the observable is normalised, or is 0."""
-        size = events.effective_size if events else np.ones(len(tally.value))
+        tally, spread = run.tallies[path], np.zeros(1 + len(run.couplings.variations))
+        if run.events and run.couplings.variations:
+            spread[1:] = robust_spread(run.couplings, run.events)
         with np.errstate(all="ignore"):
-            heaviness = np.maximum(size[0] / size - LIGHT_TAIL, 0)
+            heaviness = np.maximum(np.exp(spread) - LIGHT_TAIL, 0)
             shift = UNSEEN_WEIGHT * np.outer(tally.error[0] / np.sqrt(tally.entries), heaviness)
             value = np.nan_to_num(tally.value.T, posinf=0, neginf=0)
             per_area = value / np.sum(area * value[:, 0])

@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from nnrw.base.arrays import Array, Indices
+from nnrw.histograms.jobs import Count
 from nnrw.inputs.couplings import Couplings
 from nnrw.inputs.joined import Inputs
 from nnrw.networks.replicas import normal_blocks, smear, standard_draws
@@ -26,6 +27,8 @@ USUAL_EMISSIONS, MANY_EMISSIONS = 5, 10
 """The integral of rho at LEP and in the toy, and a generous guess at it."""
 MIN_EFFECTIVE_ENTRIES = 10
 """Minimum effective sample size, (sum w)² / sum w². Below it, cancellations hide the spread."""
+SPREAD_MARGIN = 1.5
+"""The guess at rho misses a variation's spread by up to a third."""
 MAX_LANDMARKS = 48
 """The noise of further variations is interpolated between so many (Nyström's method)."""
 CHUNK_VALUES = 1_000_000
@@ -101,6 +104,23 @@ def nominal_draws(
     if couplings.variations:  # so that the next draws are the same too
         normal_blocks(rng, (bins, len(_landmarks(couplings))), replicas)
     return nominal
+
+
+@lru_cache(maxsize=4)
+def robust_spread(couplings: Couplings, events: Count) -> Array:
+    """Return a run's log(<w²> / <w>²) for each variation, as far as its curve bears that out.
+
+    The rest is down to one huge weight.
+    """
+    excess, prior = _excess(couplings)
+    with np.errstate(all="ignore"):
+        overlap, size = excess**2 @ prior, events.effective_size
+        measured = np.log(size[0] / size[1:])
+        emissions = measured / overlap
+    emissions = emissions[np.isfinite(emissions)]
+    return np.fmin(
+        measured, SPREAD_MARGIN * overlap * np.median(emissions if len(emissions) else 0)
+    )
 
 
 def typical_weight_covariance(couplings: Couplings) -> Array:
