@@ -30,6 +30,8 @@ class UnseenEvents:
             heaviness = np.maximum(np.exp(spread) - LIGHT_TAIL, 0)
             shift = UNSEEN_WEIGHT * np.outer(tally.error[0] / np.sqrt(tally.entries), heaviness)
             value = np.nan_to_num(tally.value.T, posinf=0, neginf=0)
+            # An error as large as the bin says all that there is to say.
+            shift = np.minimum(shift, np.hypot(value[:, 0], tally.error[0])[:, None])
             per_area = value / np.sum(area * value[:, 0])
         self._shift = np.nan_to_num(shift, posinf=0)
         self._area_shift = np.reshape(area, (-1, 1)) * self._shift
