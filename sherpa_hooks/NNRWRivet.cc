@@ -5,6 +5,7 @@
 #include "Rivet/AnalysisHandler.hh"
 #include "common.h"
 #include "hepmc_record.h"
+#include "quick_fills.h"
 
 namespace nnrw {
 namespace {
@@ -76,6 +77,7 @@ class RivetBridge : public SHERPA::Userhook_Base {
       m_rivet.setCrossSection(cross_section(m_sherpa), true);
     }
     m_rivet.analyze(*m_event);
+    m_quick_fills.take_from(m_rivet);
     m_event.reset();
   }
 
@@ -104,6 +106,7 @@ class RivetBridge : public SHERPA::Userhook_Base {
   const std::shared_ptr<HepMC3::GenRunInfo> m_run = std::make_shared<HepMC3::GenRunInfo>();
   std::unique_ptr<HepMC3::GenEvent> m_event;
   Record m_record;
+  QuickFills m_quick_fills;
   std::ofstream m_progress{setting("NNRW_PROGRESS", "")};
   std::time_t m_reported = 0;
 };

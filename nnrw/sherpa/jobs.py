@@ -18,7 +18,7 @@ WANTED_JOBS = 16
 """A jackknife takes 8 jobs, and validation one in each half of the run."""
 MIN_EVENTS = 1_000
 """Per job, because Sherpa takes a second to start."""
-BYTES_PER_EVENT = {"parton": 300, "hadron": 2_000}
+BYTES_PER_EVENT = {"parton": 300, "hadron": 1_000}
 """Of a job's file, unpacked: writing, reading and merging so many takes less than a third of
 an event's time."""
 TYPICAL_EVENTS, MANY_JOBS = 50_000, 256

@@ -12,12 +12,11 @@ from nnrw.training.band_matching import BandMatching
 from nnrw.training.chunks import chunks
 from nnrw.training.device import Device
 from nnrw.training.exact_band import ExactBand
+from nnrw.training.memory import CHUNK_VALUES
 from nnrw.training.options import TrainingOptions
 from nnrw.training.readout import Readout
 from nnrw.training.reference_points import reference_values
 
-CHUNK_VALUES = 3_000_000
-"""Bins times units times replicas (or priors) solved at a time, which bounds the working memory."""
 MAX_LOG_NOISE = 1.0
 """A ratio with a larger relative error could as well be negative, and has no useful logarithm."""
 

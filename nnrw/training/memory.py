@@ -5,11 +5,14 @@ from nnrw.networks.priors import design_size
 from nnrw.ratios.noise import has_jackknife
 from nnrw.ratios.ratios import MAX_MATCHED_STREAMS, Ratios
 from nnrw.ratios.weight_variance import MAX_LANDMARKS
+from nnrw.training.chunks import USUAL_BINS
 
 MAX_BYTES = 2_700_000_000
-"""What is left of 4 GB beside Python, torch and the working memory of one chunk of bins."""
+"""What is left of 4 GB beside Python and torch."""
 MAX_MODEL_BYTES = 1_800_000_000
 """Of one model's networks, which leaves room in 4 GB for the largest batch of predictions."""
+CHUNK_VALUES = 3_000_000
+"""Bins times units times replicas (or priors) solved at a time, which bounds the working memory."""
 SIMILARITY_AXES = 64
 """In how many directions the default recipe compares bins, each with its own prior draws."""
 REFERENCE_POINTS = 250
@@ -23,10 +26,13 @@ def check_default_memory(ratios: Ratios, replicas: int, models: int = 1, more: i
     weights = 4 * (units + variations * ratios.are_plain_runs) * (1 + replicas) * _bins(ratios)
     # A matrix for each prior, and those of the one that is being factorised.
     solver = 8 * (priors + 10) * variations**2
-    if sum(ratios.streams) <= MAX_MATCHED_STREAMS:
-        solver += 3 * 8 * priors * REFERENCE_POINTS * variations
-    draws = 5 * 8 * min(variations, SIMILARITY_AXES) * units * replicas
     largest = max(len(bins.nominal) for bins in ratios.histograms.values())
+    per_bin = units * max(replicas, priors)
+    chunk = min(max(largest, USUAL_BINS), max(1, CHUNK_VALUES // per_bin))
+    solver += 4 * 8 * chunk * per_bin
+    if sum(ratios.streams) <= MAX_MATCHED_STREAMS:
+        solver += 8 * (3 * priors + 2 * chunk) * REFERENCE_POINTS * variations
+    draws = 5 * 8 * min(variations, SIMILARITY_AXES) * units * replicas
     smearing = 5 * 8 * largest * (1 + variations) * replicas
     if not all(map(has_jackknife, ratios.runs)):
         smearing += 8 * largest * variations * min(variations, MAX_LANDMARKS)

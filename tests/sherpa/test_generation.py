@@ -33,7 +33,12 @@ def test_card_to_prediction(sherpa, tmp_path, cli):
 
     predicted = yoda.read(str(tmp_path / "bands.yoda"))["/NNRW_THRUST/thrust"].vals()
     assert "NnrwRecord" not in (tmp_path / "bands.yoda").read_text(encoding="utf-8")
-    nominal = read_run(run).tallies["/NNRW_THRUST/thrust"].value[0]
+    read = read_run(run)
+    nominal = read.tallies["/NNRW_THRUST/thrust"].value[0]
+    # The hook fills histograms itself, and leaves the event counter to Rivet.
+    filled = read.tallies["/NNRW_THRUST/thrust"].filled
+    assert filled.sumw == pytest.approx(read.events.sumw, rel=1e-5)
+    assert filled.sumw2 == pytest.approx(read.events.sumw2, rel=1e-5)
     # Separate runs give 1.48. With Sherpa's default reweighting cutoff it would be 1.17.
     assert predicted[-1] / nominal[-1] == pytest.approx(1.48, abs=0.2)
     assert np.sum(predicted) * 0.01 == pytest.approx(1, abs=0.02)
