@@ -17,7 +17,7 @@ ME_QED: {ENABLED: false}
 MI_HANDLER: None
 FRAGMENTATION: None
 
-# Each names its alphaS(mZ), or without the hook it would inherit the first one's cap on the coupling.
+# Each names its alphaS(mZ), or without the hook it would get the first one's cap on the coupling.
 VARIATIONS:
 # Table 1: factors on mu^2
 - {AlphaS(MZ): 0.118, ScaleFactors: {MuR2: 0.5}}

@@ -63,7 +63,7 @@ class RecordedKernel : public Kernel {
  public:
   RecordedKernel(const Kernel& kernel, CSSHOWER::Shower& shower, TrialRecord& record,
                  std::shared_ptr<Overestimate> overestimate)
-      : Kernel(kernel), m_shower(shower), m_record(record), m_overestimate(std::move(overestimate)) {
+      : Kernel(kernel), m_shower(shower), m_record(record), m_overestimate(overestimate) {
     p_lf->p_sf = this;
   }
 

@@ -35,7 +35,8 @@ class TrialRecord {
   void end_round() {
     const auto round = m_trials.begin() + m_decided;
     const auto lost = [this](const Trial& trial) { return trial.t < m_leader; };
-    for (auto trial = round; trial != m_trials.end(); ++trial) trial->accepted = trial->t == m_leader;
+    for (auto trial = round; trial != m_trials.end(); ++trial)
+      trial->accepted = trial->t == m_leader;
     m_trials.erase(std::remove_if(round, m_trials.end(), lost), m_trials.end());
     m_decided = m_trials.size();
     m_leader = 0;

@@ -93,10 +93,10 @@ inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::
   if (alphas_mz < 0.05 || alphas_mz > 0.2)
     refuse("NNRW_VARIATIONS: '" + entry + "' has alphaS(mZ) = " + text(alphas_mz) +
            ", which is not within 0.05 to 0.2");
-  const int order = std::clamp(MODEL::as->Order() + int(field("loops", 0)), 0, 2);
+  int order = MODEL::as->Order();
+  if (fields.count("loops")) order = std::clamp(order + int(fields.at("loops")), 0, 2);
   const bool is_nominal = alphas_mz == MODEL::as->AsMZ() && !fields.count("loops");
-  AlphaS& alphas = is_nominal ? nominal_alphas()
-                              : *new_alphas(alphas_mz, fields.count("loops") ? order : MODEL::as->Order());
+  AlphaS& alphas = is_nominal ? nominal_alphas() : *new_alphas(alphas_mz, order);
   const double scale = nominal_scale() * field("scale", 1);
   if (!fields.count("loops") && !fields.count("stretch") && !fields.count("bump"))
     return varied_point(shower, alphas, scale, point_name(alphas_mz, scale));
