@@ -30,7 +30,11 @@ def main() -> None:
     )
     points, truth = parameters(controls.couplings), controls.histograms[path].ratio
     single = (points[:, 0] == ratios.couplings.alphas_mz) | (points[:, 1] == ratios.couplings.scale)
-    predictions = {"nnrw": train_on(table_1).predict(q_acc=controls.couplings.q_acc).ratio.T}
+    model = train_on(table_1)
+    predictions = {
+        "nnrw": model.predict(*points.T).ratio.T,
+        "nnrw, given the dumped curves": model.predict(q_acc=controls.couplings.q_acc).ratio.T,
+    }
     for order in range(1, 6):  # order 6 has more coefficients than there are points
         fits = apprentice_fits(table_1, order)
         predictions[f"Apprentice, order {order}"] = np.array([[f(x) for x in points] for f in fits])
