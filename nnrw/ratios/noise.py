@@ -61,7 +61,7 @@ class RunNoise:
         """`area` holds the weights under which the observable is normalised, if it is."""
         self._tally, self._model = run.tallies[path], None
         self._jackknife_weight: Array = np.ones((len(self._tally.entries), 1, 1))
-        self._unseen = UnseenEvents(run, path, area)
+        self._observable = run, path, area
         if not has_jackknife(run):
             estimate = VarianceEstimate(Fills(self._tally, run.events), run.shares)
             self._model = Sumw2Noise(estimate.fills, run.couplings)
@@ -84,6 +84,10 @@ class RunNoise:
         if self._model:
             covariance += self._model.covariance(rows) * self._model_weight[rows]
         return covariance
+
+    @cached_property
+    def _unseen(self) -> UnseenEvents:
+        return UnseenEvents(*self._observable)
 
     @cached_property
     def _residuals(self) -> Array:

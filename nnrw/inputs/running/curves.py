@@ -94,7 +94,8 @@ class Curves:
     @cached_property
     def _dumped_nominal(self) -> Array:
         """The run's own nominal coupling, which holds even where the formula misses it."""
-        return self._couplings.coupling * (self._at_nominal(self._smooth) / self._at_nominal(False))
+        rounding = self._at_nominal(True) / self._at_nominal(False) if self._smooth else 1
+        return self._couplings.coupling * rounding
 
     def _ratio(self, alphas_mz: Argument, scale: Argument) -> Array:
         if self._scale_only and np.any(alphas_mz.real != self._couplings.alphas_mz):
