@@ -8,6 +8,8 @@ dependencies:
   - lhapdf=6.5
   - pythia8
   - cxx-compiler
+  - cmake  # with make, for Amegic's libraries
+  - make
   - pytorch-cpu
   - numba
   - numpy

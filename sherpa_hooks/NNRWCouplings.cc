@@ -3,10 +3,9 @@
 #include <fstream>
 
 #include "CSSHOWER++/Main/CS_Shower.H"
-#include "PHASIC++/Process/Process_Base.H"
-#include "SHERPA/PerturbativePhysics/Matrix_Element_Handler.H"
 #include "common.h"
 #include "css_trials.h"
+#include "matrix_elements.h"
 #include "variations.h"
 
 namespace nnrw {
@@ -22,7 +21,7 @@ std::ostream& operator<<(std::ostream& out, const std::vector<double>& values) {
 }
 
 CSSHOWER::Shower& find_shower(SHERPA::Sherpa& sherpa) {
-  auto* handler = sherpa.GetInitHandler()->GetShowerHandlers().at(PDF::isr::hard_process);
+  auto* handler = &hard_shower(sherpa);
   if (handler->ShowerGenerator() != "CSS")
     refuse("the shower is " + handler->ShowerGenerator() + ", and only CSS can be described");
   for (int beam : {0, 1}) {
@@ -31,24 +30,6 @@ CSSHOWER::Shower& find_shower(SHERPA::Sherpa& sherpa) {
       refuse("a beam holds partons, whose PDFs and initial-state shower q_acc does not determine");
   }
   return *static_cast<CSSHOWER::CS_Shower*>(handler->GetShower())->p_shower;
-}
-
-// All final-state QCD kernels have one coupling, up to a colour factor. This is d -> d g.
-CSSHOWER::SF_Coupling& quark_coupling(CSSHOWER::Shower& shower) {
-  const ATOOLS::Flavour quark(kf_d), gluon(kf_gluon);
-  for (CSSHOWER::Splitting_Function_Base* kernel : shower.GetSudakov()->m_splittings)
-    if (kernel->GetType() == CSSHOWER::cstp::FF && kernel->GetFlavourA() == quark &&
-        kernel->GetFlavourB() == quark && kernel->GetFlavourC() == gluon)
-      return *kernel->Coupling();
-  refuse("the shower has no QCD splittings");
-}
-
-void check_has_no_strong_coupling(PHASIC::Process_Base& process) {
-  if (process.IsGroup())
-    for (size_t i = 0; i < process.Size(); ++i) check_has_no_strong_coupling(*process[i]);
-  else if (!process.MaxOrders().empty() && process.MaxOrder(0) > 0)
-    refuse("a variation also changes the matrix element of " + process.Name() +
-           ", which has a power of alphaS; q_acc does not determine that");
 }
 
 double overestimate() {
@@ -62,8 +43,11 @@ double overestimate() {
 // after the whole event is made, and before any hook or output sees it.
 class Weighting : public SHERPA::Event_Phase_Handler {
  public:
-  Weighting(SHERPA::Sherpa& sherpa, CSSHOWER::Shower& shower, CouplingWeights weights)
-      : m_card_names(card_variation_names(sherpa)), m_weights(std::move(weights)) {
+  Weighting(SHERPA::Sherpa& sherpa, CSSHOWER::Shower& shower, CouplingWeights weights,
+            std::optional<MatrixElements> matrix_elements)
+      : m_card_names(card_variation_names(sherpa)),
+        m_weights(std::move(weights)),
+        m_matrix_elements(std::move(matrix_elements)) {
     m_type = SHERPA::eph::Userhook;
     m_name = "NNRW weights";
     record_trials(shower, m_record, overestimate());
@@ -71,9 +55,11 @@ class Weighting : public SHERPA::Event_Phase_Handler {
 
   NNRW_ON_EVENT(Treat, blobs) {
     ATOOLS::Blob& signal = *blobs->FindFirst(ATOOLS::btp::Signal_Process);
-    const std::vector<double> factors = m_weights(m_record.finished());
+    const std::vector<Trial>& trials = m_record.finished();
+    const std::vector<double> factors =
+        m_matrix_elements ? m_matrix_elements->weigh(signal, trials, m_weights) : m_weights(trials);
     const auto listed = factors.begin() + m_card_names.size();
-    if (!m_card_names.empty()) {
+    if (!m_matrix_elements && !m_card_names.empty()) {
       check_matrix_element_is_not_varied(signal);
       multiply_card_weights(signal, {factors.begin(), listed});
     }
@@ -97,6 +83,7 @@ class Weighting : public SHERPA::Event_Phase_Handler {
 
   const std::vector<std::string> m_card_names;
   const CouplingWeights m_weights;
+  const std::optional<MatrixElements> m_matrix_elements;
   TrialRecord m_record;
 };
 
@@ -106,10 +93,12 @@ class Couplings : public SHERPA::Userhook_Base {
       : Userhook_Base("NNRWCouplings"),
         m_shower(find_shower(sherpa)),
         m_sudakov(*m_shower.GetSudakov()),
-        m_quark_coupling(quark_coupling(m_shower)),
+        m_quark_coupling(quark_coupling(*m_shower.GetSudakov())),
         m_coupling(m_quark_coupling),
         m_card_variations(card_variations(sherpa)),
-        m_variations(varied_couplings(sherpa, m_coupling)) {
+        m_is_strong_process(!strong_process(sherpa).empty()),
+        m_variations(varied_couplings(sherpa, m_coupling, m_is_strong_process)) {
+    check_events_are_showered(sherpa);
     const double low = m_sudakov.m_k0sqf, high = ATOOLS::sqr(ATOOLS::rpa->gen.Ecms());
     for (int i = 0; i < POINTS; ++i) m_mu2.push_back(low * std::pow(high / low, i / (POINTS - 1.)));
     check_variations_reach_shower();
@@ -131,8 +120,8 @@ class Couplings : public SHERPA::Userhook_Base {
 
  private:
   void start_weighting(SHERPA::Sherpa& sherpa) {
-    for (auto* process : sherpa.GetInitHandler()->GetMatrixElementHandler()->AllProcesses())
-      check_has_no_strong_coupling(*process);
+    std::optional<MatrixElements> matrix_elements;
+    if (m_is_strong_process) matrix_elements.emplace(sherpa, m_variations, overestimate());
     const Curve nominal = m_coupling.nominal();
     for (double mu2 : m_mu2)
       if (nominal(mu2) == MIN_COUPLING)  // no weight can add the emissions that it lacks there
@@ -146,7 +135,8 @@ class Couplings : public SHERPA::Userhook_Base {
     ATOOLS::rpa->gen.SetVariable(LISTED_WEIGHTS, listed);
     CouplingWeights weights(nominal, curves, m_mu2.front(), m_mu2.back(),
                             m_sudakov.m_reweightscalecutoff);
-    sherpa.GetEventHandler()->AddEventPhase(new Weighting(sherpa, m_shower, std::move(weights)));
+    sherpa.GetEventHandler()->AddEventPhase(
+        new Weighting(sherpa, m_shower, std::move(weights), std::move(matrix_elements)));
   }
 
   void write_once() {
@@ -212,8 +202,10 @@ class Couplings : public SHERPA::Userhook_Base {
         << "\nnominal:"
         << "\n  alphas_mz: " << MODEL::as->AsMZ()
         << "\n  scale: " << nominal_scale()
-        << "\n  coupling: " << nominal
-        << "\nvariations:" << (m_variations.empty() ? " {}" : "");
+        << "\n  coupling: " << nominal;
+    const bool has_me_scale = m_is_strong_process && MatrixElements::ARE_WEIGHTED;
+    if (has_me_scale) out << "\n  me_scale: " << nominal_me_scale();
+    out << "\nvariations:" << (m_variations.empty() ? " {}" : "");
     for (const VariedCoupling& variation : m_variations) {
       std::vector<double> q_acc = sampled(variation.coupling);
       for (int i = 0; i < POINTS; ++i)
@@ -222,6 +214,10 @@ class Couplings : public SHERPA::Userhook_Base {
       if (const auto& point = variation.alphas_and_scale)
         out << "\n    alphas_mz: " << point->first << "\n    scale: " << point->second;
       out << "\n    q_acc: " << q_acc;
+      if (!has_me_scale) continue;
+      std::vector<double> q_me = sampled(variation.unscaled);
+      for (int i = 0; i < POINTS; ++i) q_me[i] /= nominal[i];
+      out << "\n    me_scale: " << variation.me_scale << "\n    q_me: " << q_me;
     }
     return out.str() + "\n";
   }
@@ -230,7 +226,8 @@ class Couplings : public SHERPA::Userhook_Base {
   const CSSHOWER::Sudakov& m_sudakov;
   CSSHOWER::SF_Coupling& m_quark_coupling;
   const ShowerCoupling m_coupling;
-  const std::vector<CardVariation*>& m_card_variations;
+  const std::vector<CardVariation*> m_card_variations;
+  const bool m_is_strong_process;
   const std::vector<VariedCoupling> m_variations;
   std::vector<PDF::PDF_Base**> m_borrowers;
   std::vector<double> m_mu2;

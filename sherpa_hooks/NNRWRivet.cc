@@ -3,7 +3,9 @@
 #include <fstream>
 
 #include "Rivet/AnalysisHandler.hh"
+#include "YODA/IO.h"
 #include "common.h"
+#include "cross_sections.h"
 #include "hepmc_record.h"
 #include "quick_fills.h"
 
@@ -36,7 +38,10 @@ class RivetBridge : public SHERPA::Userhook_Base {
     if (m_run->weight_names().empty()) m_run->set_weight_names(weight_names());
     m_event = std::make_unique<HepMC3::GenEvent>(m_run);
     m_event->set_event_number(accepted_events());
-    m_event->weights() = weights(*blobs->FindFirst(ATOOLS::btp::Signal_Process));
+    ATOOLS::Blob& signal = *blobs->FindFirst(ATOOLS::btp::Signal_Process);
+    m_event->weights() = weights(signal);
+    if (ATOOLS::Blob_Data_Base* factors = signal[CROSS_SECTION_FACTORS])
+      m_factors = factors->Get<std::vector<double>>();
     m_record.fill(*blobs, *m_event);
     report_progress();
     return ATOOLS::Return_Value::Nothing;
@@ -48,8 +53,10 @@ class RivetBridge : public SHERPA::Userhook_Base {
     analyse_if_accepted();
     m_rivet.setCrossSection(cross_section(m_sherpa), true);
     m_rivet.finalize();
+    const std::vector<YODA::AnalysisObjectPtr> objects = m_rivet.getYodaAOs(true);
+    if (!m_factors.empty()) replace_cross_sections(objects);
     write_whole(setting("NNRW_YODA", "events.yoda.gz"),
-                [this](const std::string& draft) { m_rivet.writeData(draft); });
+                [&](const std::string& draft) { YODA::write(draft, objects); });
   }
 
  private:
@@ -78,7 +85,18 @@ class RivetBridge : public SHERPA::Userhook_Base {
     }
     m_rivet.analyze(*m_event);
     m_quick_fills.take_from(m_rivet);
+    m_cross_sections.add(m_event->weights()[0], m_factors);
     m_event.reset();
+  }
+
+  // Rivet makes a variation's cross section from its sum of weights, whatever it is told. Its raw
+  // twin keeps that value, which is what histograms are scaled with and merged by.
+  void replace_cross_sections(const std::vector<YODA::AnalysisObjectPtr>& objects) const {
+    const std::vector<CrossSections::Estimate> known = m_cross_sections.with(cross_section(m_sherpa));
+    for (const YODA::AnalysisObjectPtr& object : objects)
+      for (size_t k = 1; k < known.size(); ++k)
+        if (object->path() == "/_XSEC[" + m_run->weight_names()[k] + "]")
+          dynamic_cast<YODA::Estimate0D&>(*object).set(known[k].first, known[k].second, "stats");
   }
 
   void start() {
@@ -107,6 +125,8 @@ class RivetBridge : public SHERPA::Userhook_Base {
   std::unique_ptr<HepMC3::GenEvent> m_event;
   Record m_record;
   QuickFills m_quick_fills;
+  std::vector<double> m_factors;
+  CrossSections m_cross_sections;
   std::ofstream m_progress{setting("NNRW_PROGRESS", "")};
   std::time_t m_reported = 0;
 };

@@ -47,9 +47,19 @@ inline std::string text(double value) {
 // How NNRWCouplings hands NNRWRivet the weights that Sherpa has no variations for: their names
 // as a run variable, and their factors on the nominal in the signal process's blob.
 constexpr const char* LISTED_WEIGHTS = "NNRWListedWeights";
+// In that blob too, for a process with alphaS: every variation's factor on the cross section.
+constexpr const char* CROSS_SECTION_FACTORS = "NNRWCrossSectionFactors";
+// A run variable: how many of those Sherpa was given too, after the card's, for its matrix elements.
+constexpr const char* ADDED_VARIATIONS = "NNRWAddedVariations";
 
-inline const std::vector<CardVariation*>& card_variations(SHERPA::Sherpa& sherpa) {
-  return *sherpa.GetInitHandler()->GetVariations()->GetParametersVector();
+inline std::vector<CardVariation*> card_variations(SHERPA::Sherpa& sherpa) {
+  const auto& all = *sherpa.GetInitHandler()->GetVariations()->GetParametersVector();
+  const int added = std::atoi(ATOOLS::rpa->gen.m_variables[ADDED_VARIATIONS].c_str());
+  return {all.begin(), all.end() - added};
+}
+
+inline SHERPA::Shower_Handler& hard_shower(SHERPA::Sherpa& sherpa) {
+  return *sherpa.GetInitHandler()->GetShowerHandlers().at(PDF::isr::hard_process);
 }
 
 // Whether this alphaS is the nominal running from another alphaS(mZ). A Sherpa 2.2 card can give

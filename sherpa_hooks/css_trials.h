@@ -39,8 +39,6 @@ class Overestimate {
   }
 
  private:
-  static constexpr double SOFT = 15;  // cutoffs, where the coupling has fallen to about a third
-
   // A trial of g -> qq below its threshold is not vetoed: Sherpa ends that dipole's turn. More such
   // trials would mean fewer emissions, so these kernels keep their overestimate.
   bool may_raise(const Kernel& kernel) const {
@@ -82,9 +80,11 @@ class RecordedKernel : public Kernel {
     follow_rounds();
     const double acceptance = Kernel::RejectionWeight(z, y, x, t, Q2);
     const int beam = m_type == CSSHOWER::cstp::FF ? -1 : p_lf->m_beam;
-    if (is_strong(*this))
+    // In a merged event's history, the next step takes over at KtNext and draws again.
+    CSSHOWER::Singlet& step = *m_shower.p_actual;
+    if (is_strong(*this) && t >= step.KtNext())
       m_record.add({t, m_lastscale, acceptance, false, m_type, beam, x, y, z, p_lf->FlA(),
-                    p_lf->FlB(), p_lf->FlSpec()});
+                    p_lf->FlB(), p_lf->FlSpec(), step.JF() || step.GetSplit()});
     m_overestimate->go_on_from(t);
     return acceptance;
   }

@@ -64,22 +64,28 @@ inline std::pair<double, double> cross_section(SHERPA::Sherpa& sherpa) {
   return {xs.value, xs.error};
 }
 
-// Returns the nominal weight, and then those of the card's `count` variations.
+// Variation k's weight over the nominal's.
+inline double relative_weight(const ATOOLS::Weights_Map& map, size_t k, const char* part = "All") {
+  const ATOOLS::Weights& varied = map.at(part);
+  return varied.Variation(k) / varied.Nominal();
+}
+
+// Returns the nominal weight, and then those of Sherpa's first `count` variations.
 inline std::vector<double> card_weights(ATOOLS::Blob& signal, size_t count) {
   const auto& map = signal["WeightsMap"]->Get<ATOOLS::Weights_Map>();
   std::vector<double> weights(1 + count, map.Nominal());
-  if (!count) return weights;
-  const ATOOLS::Weights& varied = map.at("All");
-  for (size_t k = 1; k <= count; ++k) weights[k] *= varied[k] / varied.Nominal();
+  for (size_t k = 0; k < count; ++k) weights[1 + k] *= relative_weight(map, k);
   return weights;
 }
 
-// Multiplies the shower's part of the card's variations, as Sherpa's own outputs will see it.
-inline void multiply_card_weights(ATOOLS::Blob& signal, const std::vector<double>& factors) {
-  auto& map = signal["WeightsMap"]->Get<ATOOLS::Weights_Map>();
+// Multiplies the shower's part of Sherpa's variations, as its own outputs will see it.
+inline void multiply_weights(ATOOLS::Weights_Map& map, const std::vector<double>& factors) {
   ATOOLS::Weights shower{ATOOLS::Variations_Type::qcd};
-  for (size_t k = 0; k < factors.size(); ++k) shower[1 + k] = factors[k];
+  for (size_t k = 0; k < factors.size(); ++k) shower.Variation(k) = factors[k];
   for (const char* part : {"Sudakov", "All"}) map[part] *= shower;
+}
+inline void multiply_card_weights(ATOOLS::Blob& signal, const std::vector<double>& factors) {
+  multiply_weights(signal["WeightsMap"]->Get<ATOOLS::Weights_Map>(), factors);
 }
 
 }  // namespace nnrw

@@ -8,6 +8,10 @@
 
 namespace nnrw {
 
+// Up to this many cutoffs the hooks raise a shower's overestimate. There the coupling has fallen to
+// about a third of what Sherpa overestimates it by.
+constexpr double SOFT = 15;
+
 struct Trial {
   double t;           // the evolution variable
   double scale;       // at which the kernel took its coupling and its PDFs
@@ -17,6 +21,7 @@ struct Trial {
   int dipole_type, beam;
   double x, y, z;
   ATOOLS::Flavour mother, daughter, spectator;
+  bool may_veto = false;  // whether an emission there may cost a merged sample the event
 
   // The likelihood ratio of its outcome, had the kernel been q times as large: q_acc or q_rej.
   // It is 1 + score() * (q - 1).
@@ -31,6 +36,7 @@ class TrialRecord {
     if (trial.acceptance > 0 && trial.acceptance < 1) m_trials.push_back(trial);
   }
   void set_leader(double t) { m_leader = t; }
+  double leader() const { return m_leader; }
 
   void end_round() {
     const auto round = m_trials.begin() + m_decided;

@@ -17,6 +17,28 @@ struct VariedCoupling {
   std::string name;
   Curve coupling;
   std::optional<std::pair<double, double>> alphas_and_scale;  // none for a free-form curve
+  // What matrix elements with a power of alphaS see: this alphaS, at this factor on their scale.
+  AlphaS* alphas;
+  double me_scale;
+  Curve unscaled;  // the shower's coupling from that alphaS, at the nominal's scale factor
+};
+
+// All final-state QCD kernels of a shower have one coupling, up to a colour factor. This is d -> d g.
+template <class Sudakov>
+auto& quark_coupling(Sudakov& sudakov) {
+  const ATOOLS::Flavour quark(kf_d), gluon(kf_gluon);
+  for (auto* kernel : sudakov.m_splittings)
+    if (kernel->GetType() == decltype(kernel->GetType())::FF && kernel->GetFlavourA() == quark &&
+        kernel->GetFlavourB() == quark && kernel->GetFlavourC() == gluon)
+      return *kernel->Coupling();
+  refuse("the shower has no QCD splittings");
+}
+
+// An alphaS times a function of the scale, for those who call it as a function.
+struct ShapedAlphaS : AlphaS {
+  ShapedAlphaS(const nnrw::AlphaS& alphas, Curve shape) : nnrw::AlphaS(alphas), shape(shape) {}
+  double operator()(double mu2) { return nnrw::AlphaS::operator()(mu2) * shape(mu2); }
+  const Curve shape;
 };
 
 // Asks the shower's own coupling what it would be in a separate run.
@@ -48,10 +70,10 @@ class ShowerCoupling {
   CSSHOWER::SF_Coupling& m_coupling;
 };
 
-inline double nominal_scale() {
-  return shower_setting("SCALE_FACTOR") *
-         ATOOLS::ToType<double>(ATOOLS::rpa->gen.Variable("RENORMALIZATION_SCALE_FACTOR"));
+inline double nominal_me_scale() {
+  return ATOOLS::ToType<double>(ATOOLS::rpa->gen.Variable("RENORMALIZATION_SCALE_FACTOR"));
 }
+inline double nominal_scale() { return shower_setting("SCALE_FACTOR") * nominal_me_scale(); }
 
 // Where the nominal's alphaS is a PDF set's, a varied alphaS(mZ) brings Sherpa's own running.
 inline bool has_nominal_running(MODEL::One_Running_AlphaS& varied) {
@@ -60,8 +82,9 @@ inline bool has_nominal_running(MODEL::One_Running_AlphaS& varied) {
 }
 
 inline VariedCoupling varied_point(const ShowerCoupling& shower, AlphaS& alphas, double scale,
-                                   const std::string& name) {
-  VariedCoupling varied{name, shower.with(&alphas, scale, name)};
+                                   double me_scale, const std::string& name) {
+  VariedCoupling varied{name,    shower.with(&alphas, scale, name), std::nullopt,
+                        &alphas, me_scale, shower.with(&alphas, nominal_scale(), name)};
   if (has_nominal_running(running(alphas))) varied.alphas_and_scale = {alphas.AsMZ(), scale};
   return varied;
 }
@@ -69,7 +92,7 @@ inline VariedCoupling varied_point(const ShowerCoupling& shower, AlphaS& alphas,
 // Reads an entry such as `shift:-0.012,scale:0.5`, which docs/sherpa.md describes.
 inline std::map<std::string, double> entry_fields(const std::string& entry) {
   std::map<std::string, double> fields;
-  const std::string keys = " alphas shift scale loops stretch bump at width ";
+  const std::string keys = " alphas shift scale me loops stretch bump at width ";
   std::istringstream stream(entry);
   for (std::string field; std::getline(stream, field, ',');) {
     const std::string key = field.substr(0, field.find(':'));
@@ -84,7 +107,8 @@ inline std::map<std::string, double> entry_fields(const std::string& entry) {
   return fields;
 }
 
-inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::string& entry) {
+inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::string& entry,
+                                       bool is_strong_process) {
   const auto fields = entry_fields(entry);
   const auto field = [&](const char* key, double otherwise) {
     return fields.count(key) ? fields.at(key) : otherwise;
@@ -98,8 +122,14 @@ inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::
   const bool is_nominal = alphas_mz == MODEL::as->AsMZ() && !fields.count("loops");
   AlphaS& alphas = is_nominal ? nominal_alphas() : *new_alphas(alphas_mz, order);
   const double scale = nominal_scale() * field("scale", 1);
-  if (!fields.count("loops") && !fields.count("stretch") && !fields.count("bump"))
-    return varied_point(shower, alphas, scale, point_name(alphas_mz, scale));
+  const double following = field("scale", 1) * field("stretch", 1);
+  const double me_scale = nominal_me_scale() * field("me", following);
+  if (fields.count("me") && !is_strong_process)
+    refuse("NNRW_VARIATIONS: '" + entry + "' moves the matrix element's scale, and it has no alphaS");
+  if (!fields.count("loops") && !fields.count("stretch") && !fields.count("bump")) {
+    const std::string apart = field("me", following) == following ? "" : "__ME=" + text(me_scale);
+    return varied_point(shower, alphas, scale, me_scale, point_name(alphas_mz, scale) + apart);
+  }
 
   std::string name = "CURVE=";
   for (char letter : entry)
@@ -109,23 +139,28 @@ inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::
     curve = [&shower, &alphas, factor = scale * fields.at("stretch")](double mu2) {
       return alphas.BoundedAlphaS(factor * shower.argument(mu2));
     };
-  return {name, [&shower, curve, height = field("bump", 0), centre = field("at", 1),
-                 width = field("width", 1)](double mu2) {
-            const double distance = std::log(shower.argument(mu2) / centre) / width;
-            return curve(mu2) * std::exp(height * std::exp(-distance * distance / 2));
-          }};
+  const Curve bump = [height = field("bump", 0), centre = field("at", 1),
+                      width = field("width", 1)](double argument) {
+    return std::exp(height * std::exp(-ATOOLS::sqr(std::log(argument / centre) / width) / 2));
+  };
+  const auto bumped = [&](const Curve& plain) -> Curve {
+    return [&shower, plain, bump](double mu2) { return plain(mu2) * bump(shower.argument(mu2)); };
+  };
+  return {name,     bumped(curve), std::nullopt, new ShapedAlphaS(alphas, bump),
+          me_scale, bumped(shower.with(&alphas, nominal_scale(), name))};
 }
 
 // The card's own come first. A listed one that repeats another is left out.
 inline std::vector<VariedCoupling> varied_couplings(SHERPA::Sherpa& sherpa,
-                                                    const ShowerCoupling& shower) {
+                                                    const ShowerCoupling& shower,
+                                                    bool is_strong_process) {
   std::vector<VariedCoupling> all;
   const std::vector<std::string> names = card_variation_names(sherpa);
   for (const CardVariation* variation : card_variations(sherpa))
-    all.push_back(
-        varied_point(shower, *variation->p_alphas, shower_scale(*variation), names[all.size()]));
+    all.push_back(varied_point(shower, *variation->p_alphas, shower_scale(*variation),
+                               nominal_me_scale() * variation->m_muR2fac, names[all.size()]));
   for (const std::string& entry : card_list("NNRW_VARIATIONS")) {
-    VariedCoupling listed = listed_variation(shower, entry);
+    VariedCoupling listed = listed_variation(shower, entry, is_strong_process);
     const auto same = [&](const VariedCoupling& other) { return other.name == listed.name; };
     if (std::none_of(all.begin(), all.end(), same)) all.push_back(std::move(listed));
   }

@@ -173,9 +173,6 @@ def _queries(model: Model, grid: envelope.Grid, args: argparse.Namespace) -> dic
         return {name: {"parameters": point} for name, point in points.items()}
     alphas = table_alphas(args.table) if args.table else lhapdf_alphas(args.lhapdf)
     return {
-        name: {
-            "q_acc": model.queries.of_alphas(alphas, point.get(SCALE.name), args.cutoff_variation),
-            "parameters": {**point, SCALE.name: None},
-        }
+        name: model.queries.with_alphas(alphas, point, args.cutoff_variation)
         for name, point in points.items()
     }

@@ -36,6 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--alphas", type=float, metavar="A", help="make a plain run at this alphaS(mZ)")
     add("--scale", type=float, metavar="S", help="make a plain run with this factor on mu²")
+    add(
+        "--me-scale",
+        type=float,
+        metavar="M",
+        help="and with this one on a merged or NLO matrix element's mu² (default: as --scale)",
+    )
     add("--sherpa", type=Path, metavar="PATH", help="Sherpa's executable or installation folder")
     add(
         "--timeout",
@@ -60,6 +66,7 @@ def run(args: argparse.Namespace) -> None:
         args.scale,
         args.sherpa,
         args.timeout,
+        args.me_scale,
     )
     # A batch system's or `timeout`'s request to stop should clean up as Ctrl-C does.
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)

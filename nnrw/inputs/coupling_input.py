@@ -1,6 +1,7 @@
 """The shower's coupling as an input: q_acc, from (alphas, scale) or as a curve."""
 
 import dataclasses
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -86,19 +87,10 @@ class CouplingInput:
         density = self.density * phase_space
         position = np.cumsum(density) - density / 2
         position = (position - position[0]) / (position[-1] - position[0])
-        averages, widths = [], []
-        for count in RANGES_PER_LEVEL:
-            triangles = np.maximum(
-                0, 1 - np.abs(position[:, None] * (count - 1) - np.arange(count))
-            )
-            shares = (triangles * density[:, None])[:, triangles.any(axis=0)]
-            mass = shares.sum(axis=0)
-            averages.append(shares / mass)
-            widths.append(mass / np.linalg.norm(mass))
-        width = np.concatenate(widths)
+        averaging, width = triangles(position, density, RANGES_PER_LEVEL)
         share = SHERPA_SHARE if self._couplings.shower.is_sherpas else 1.0
         metric = width / np.linalg.norm(width)
-        return Features(share * np.hstack(averages), width / share, metric / share)
+        return Features(share * averaging, width / share, metric / share)
 
     def _point(self, query: Query) -> tuple[Any, Any]:
         run, point = self._couplings, query.point
@@ -106,10 +98,7 @@ class CouplingInput:
 
     def _checked(self, curves: Array, cutoff_variation: bool) -> Array:
         run = self._couplings
-        if curves.shape[-1:] != run.mu2.shape:
-            raise NnrwError(f"q_acc needs {len(run.mu2)} values, at the model's couplings.mu2")
-        if not 0 < curves.min() <= curves.max() < np.inf:
-            raise NnrwError("q_acc must be positive and finite")
+        checked_curves(curves, run, "q_acc")
         if run.is_cut_off:
             soft = run.mu2 < run.shower.reweight_cutoff
             if cutoff_variation:
@@ -125,3 +114,23 @@ class CouplingInput:
             "another coupling gives; generate with a reweighting cutoff of 0 (as `nnrw run` does), "
             "or ask for the cut-off variation with --cutoff-variation (cutoff_variation=True)"
         )
+
+
+def checked_curves(curves: Array, run: Couplings, name: str) -> Array:
+    if curves.shape[-1:] != run.mu2.shape:
+        raise NnrwError(f"{name} needs {len(run.mu2)} values, at the model's couplings.mu2")
+    if not 0 < curves.min() <= curves.max() < np.inf:
+        raise NnrwError(f"{name} must be positive and finite")
+    return curves
+
+
+def triangles(position: Array, density: Array, levels: Sequence[int]) -> tuple[Array, Array]:
+    """Return averages over triangles in `position`, from 0 to 1, and each one's prior width."""
+    averages, widths = [], []
+    for count in levels:
+        heights = np.maximum(0, 1 - np.abs(position[:, None] * (count - 1) - np.arange(count)))
+        shares = (heights * density[:, None])[:, heights.any(axis=0)]
+        mass = shares.sum(axis=0)
+        averages.append(shares / mass)
+        widths.append(mass / np.linalg.norm(mass))
+    return np.hstack(averages), np.concatenate(widths)

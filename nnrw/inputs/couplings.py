@@ -29,6 +29,11 @@ SCALE = Parameter(
     tex="Scale factor $s$",
 )
 """The factor on mu². These two parameters make a shower's coupling curve."""
+ME_SCALE = replace(
+    SCALE, name="me_scale", label="matrix element's scale factor", tex=r"ME scale factor $m$"
+)
+"""The factor on its renormalisation scale squared, for a process with a power of alphaS. It is kept
+among the plain parameters, and follows the shower's factor unless it is given."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,9 @@ class Variation:
     scale: float | None = None
     plain: Point = field(default_factory=dict)
     """The plain parameters that it moves from the nominal."""
+    q_me: Array | None = None
+    """q_acc without the change of scale, which is how matrix elements see its alphaS. None unless
+    the run's have a power of that."""
 
     @property
     def is_free_form(self) -> bool:
@@ -125,6 +133,16 @@ class Couplings:
         """All the variations' curves, (variations, points)."""
         curves = [variation.q_acc for variation in self.variations.values()]
         return np.reshape(curves, (len(curves), len(self.mu2)))
+
+    @property
+    def varies_matrix_element(self) -> bool:
+        """Whether the process has a power of alphaS, so that the cross section moves too."""
+        return ME_SCALE.name in self.plain
+
+    @cached_property
+    def q_me(self) -> Array:
+        """As `q_acc`, if the run `varies_matrix_element`."""
+        return np.reshape([np.asarray(v.q_me) for v in self.variations.values()], self.q_acc.shape)
 
     @cached_property
     def emission_density(self) -> Array:

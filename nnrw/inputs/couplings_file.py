@@ -15,7 +15,7 @@ from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike, replacing
 from nnrw.base.schema import checked
 from nnrw.base.yaml_file import Dumper, read_yaml
-from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings, Shower, Variation
+from nnrw.inputs.couplings import ALPHAS, ME_SCALE, SCALE, Couplings, Shower, Variation
 from nnrw.inputs.couplings_schema import (
     FORMAT,
     CouplingsFile,
@@ -71,6 +71,8 @@ def couplings_to_mapping(couplings: Couplings) -> dict[str, Any]:
     if couplings.nominal_weight:
         nominal["weight"] = couplings.nominal_weight
     plain = {name: _parameter_to_mapping(one) for name, one in couplings.plain.items()}
+    if couplings.varies_matrix_element:
+        nominal[ME_SCALE.name] = float(plain.pop(ME_SCALE.name)["value"])
     return {
         "format": FORMAT,
         "generator": couplings.generator,
@@ -100,6 +102,9 @@ def couplings_from_mapping(content: dict[str, Any]) -> Couplings:
         setup = setup.completed_by(RunSetup(generator, energy=float(f"{mu2[-1] ** 0.5:.6g}")))
     shower = msgspec.structs.asdict(file.shower)
     shower |= {key: int(shower[key]) for key in ("loops", "scale_scheme")}
+    plain = {name: _parameter(name, one, setup) for name, one in (file.parameters or {}).items()}
+    if file.nominal.me_scale:
+        plain = {ME_SCALE.name: ME_SCALE.spanning(file.nominal.me_scale), **plain}
     run = Couplings(
         generator=generator,
         mu2=mu2,
@@ -110,7 +115,7 @@ def couplings_from_mapping(content: dict[str, Any]) -> Couplings:
         variations={},
         nominal_weight="" if file.nominal.weight is None else str(file.nominal.weight),
         setup=setup,
-        plain={name: _parameter(name, one, setup) for name, one in (file.parameters or {}).items()},
+        plain=plain,
     )
     variations = {name: _variation(one, run, f"variations: {name}") for name, one in listed.items()}
     return dataclasses.replace(run, variations=variations)
@@ -147,7 +152,7 @@ def _setup(section: SetupSection) -> RunSetup:
 
 def _parameter(name: str, content: Any, setup: RunSetup) -> Parameter:
     place = f"parameters: {name}"
-    if name in (ALPHAS.name, ALPHAS.key, SCALE.name):
+    if name in (ALPHAS.name, ALPHAS.key, SCALE.name, ME_SCALE.name):
         raise NnrwError(f"{place} is no plain parameter, and belongs under `nominal`")
     if not name or name != name.strip():
         raise NnrwError(f"parameters: the name {name!r} is empty, or has a space at its end")
@@ -189,18 +194,29 @@ def _variation(content: Any, run: Couplings, place: str) -> Variation:
             raise NnrwError(f"{place} moves {name}, which is not listed under `parameters`")
         if run.plain[name].logarithmic and value <= 0:
             raise NnrwError(f"{place}: {name} has the transform log, and must be positive")
+    q_me = None
+    if run.varies_matrix_element:
+        q_me = _curve(entry.q_me or [], run.mu2, f"{place}: q_me")
+        if entry.me_scale not in (None, run.plain[ME_SCALE.name].nominal):
+            plain = {ME_SCALE.name: entry.me_scale, **plain}
+    elif entry.q_me or entry.me_scale:
+        raise NnrwError(f"{place} has q_me or me_scale, so `nominal` needs its me_scale")
     if entry.q_acc is not None:
         q_acc = _curve(entry.q_acc, run.mu2, f"{place}: q_acc")
-        return Variation(q_acc, entry.alphas_mz, entry.scale, plain)
+        return Variation(q_acc, entry.alphas_mz, entry.scale, plain, q_me)
     if not plain or entry.alphas_mz or entry.scale:
         raise NnrwError(f"{place}: q_acc is missing")
-    return Variation(np.ones(len(run.mu2)), run.alphas_mz, run.scale, plain)
+    return Variation(np.ones(len(run.mu2)), run.alphas_mz, run.scale, plain, q_me)
 
 
 def _variation_to_mapping(variation: Variation) -> Any:
     alphas_mz, scale = (x and float(x) for x in (variation.alphas_mz, variation.scale))
-    plain = {name: float(value) for name, value in variation.plain.items()} or None
-    return msgspec.to_builtins(VariationSection(alphas_mz, scale, plain, variation.q_acc.tolist()))
+    plain = {name: float(value) for name, value in variation.plain.items()}
+    me_scale, q_acc = plain.pop(ME_SCALE.name, None), variation.q_acc.tolist()
+    q_me = None if variation.q_me is None else variation.q_me.tolist()
+    return msgspec.to_builtins(
+        VariationSection(alphas_mz, scale, plain or None, q_acc, me_scale, q_me)
+    )
 
 
 def _curve(values: list[float], mu2: Array, place: str) -> Array:

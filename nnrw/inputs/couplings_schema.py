@@ -44,6 +44,7 @@ class NominalSection(Section):
     scale: Positive
     coupling: list[Positive]
     weight: Scalar | None = None
+    me_scale: Positive | None = None
 
 
 class VariationSection(Section):
@@ -51,6 +52,8 @@ class VariationSection(Section):
     scale: Positive | None = None
     parameters: dict[str, Finite] | None = None
     q_acc: list[Positive] | None = None
+    me_scale: Positive | None = None
+    q_me: list[Positive] | None = None
 
 
 class CouplingsFile(Section):

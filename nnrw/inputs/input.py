@@ -18,6 +18,8 @@ class Query(NamedTuple):
     """A coupling curve, in place of the parameters that would make one."""
     extrapolate: bool = False
     cutoff_variation: bool = False
+    q_me: Array | None = None
+    """With `q_acc`: the curve that matrix elements see, if that is another."""
 
 
 class Features(NamedTuple):

@@ -10,31 +10,41 @@ from numpy.typing import ArrayLike
 from nnrw.base.arrays import MAX_VALUES, Array
 from nnrw.base.errors import NnrwError
 from nnrw.inputs.coupling_input import CouplingInput
-from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings
+from nnrw.inputs.couplings import ALPHAS, ME_SCALE, SCALE, Couplings
 from nnrw.inputs.coverage import objection
 from nnrw.inputs.input import Input, Query
+from nnrw.inputs.matrix_element_input import MatrixElementInput
 from nnrw.inputs.parameters import Interval, Points, named_values
 from nnrw.inputs.plain_input import PlainInput, plain_units
 
 
 class Inputs:
-    """The coupling's values come first."""
+    """The shower's curve comes first, then that of any matrix element, then plain parameters."""
 
     def __init__(
         self,
         couplings: Couplings,
         units: Mapping[str, float] | None = None,
         compensated: bool = True,
+        one_scale: bool = False,
     ) -> None:
-        """`units` are those of a trained model's plain parameters."""
+        """`units` are those of a trained model's plain parameters.
+
+        With `one_scale` the matrix element's scale is not listed, and so always follows.
+        """
         self.units = plain_units(couplings) if units is None else units
         self._known = couplings.parameters
         self.coupling = CouplingInput(couplings, compensated)
         self.kinds: list[Input] = [self.coupling]
+        self._varies_matrix_element = couplings.varies_matrix_element
+        if self._varies_matrix_element:
+            self.kinds.append(MatrixElementInput(couplings))
         if self.units:
             self.kinds.append(PlainInput(couplings, self.units))
         self.parameters = {n: one for kind in self.kinds for n, one in kind.parameters.items()}
         """Those that a query can move."""
+        if one_scale:
+            self.parameters.pop(ME_SCALE.name, None)
         self.width = sum(len(kind.density) for kind in self.kinds)
 
     @cached_property
@@ -60,6 +70,7 @@ class Inputs:
         q_acc: ArrayLike | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
+        q_me: ArrayLike | None = None,
     ) -> Query:
         """Take the arguments of a model's calls."""
         point = {} if alphas is None else {ALPHAS.name: ALPHAS.checked(alphas)}
@@ -68,7 +79,18 @@ class Inputs:
         if parameters is not None:
             point = self._point([*point.items(), *parameters.items()])
         curves = None if q_acc is None else np.asarray(q_acc, float)
-        return Query(point, curves, extrapolate, cutoff_variation)
+        if q_me is None:
+            return Query(self.followed(point), curves, extrapolate, cutoff_variation)
+        if not self._varies_matrix_element:
+            raise NnrwError("the model's process has no power of alphaS, and so takes no q_me")
+        return Query(point, curves, extrapolate, cutoff_variation, np.asarray(q_me, float))
+
+    def followed(self, point: Points) -> Points:
+        """Move the matrix element's scale with the shower's, unless the point gives both."""
+        if not self._varies_matrix_element or SCALE.name not in point or ME_SCALE.name in point:
+            return point
+        ratio = self._known[ME_SCALE.name].nominal / self._known[SCALE.name].nominal
+        return {**point, ME_SCALE.name: point[SCALE.name] * ratio}
 
     def _point(self, given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         """Return the checked values by their parameters' own names. None is left out."""
@@ -91,7 +113,7 @@ class Inputs:
         `outputs_each` is the size of the answer to one point.
         """
         batch = self._batch(query, outputs_each)
-        if not self.units:
+        if len(self.kinds) == 1:
             return self.coupling.values(query)
         parts = [kind.values(query) for kind in self.kinds]
         return np.concatenate([np.broadcast_to(x, batch + x.shape[-1:]) for x in parts], axis=-1)
@@ -113,18 +135,24 @@ class Inputs:
         """Turn derivatives (..., width) into those by the query's point, and then by its curve."""
         stops = np.cumsum([len(kind.density) for kind in self.kinds])
         parts = np.split(by_values, stops[:-1], axis=-1)
-        columns: dict[str, Array] = {}
+        columns: dict[str, Any] = dict.fromkeys(query.point, 0.0)
         for kind, part in zip(self.kinds, parts, strict=True):
-            if kind.parameters.keys() & query.point.keys():
+            if moved := kind.parameters.keys() & query.point.keys():
                 slopes = np.split(part @ kind.derivatives(query), len(kind.parameters), axis=-1)
-                columns.update(zip(kind.parameters, slopes, strict=True))
-        by_curve = [] if query.q_acc is None else [parts[0] * self.coupling.varied_scales(query)]
-        return np.concatenate([*(columns[name] for name in query.point), *by_curve], axis=-1)
+                by_name = dict(zip(kind.parameters, slopes, strict=True))
+                columns |= {name: columns[name] + by_name[name] for name in moved}
+        if query.q_acc is None:
+            return np.concatenate([*columns.values()], axis=-1)
+        by_curve = parts[0] * self.coupling.varied_scales(query)
+        if self._varies_matrix_element and query.q_me is None:
+            by_curve += parts[1]
+        return np.concatenate([*columns.values(), by_curve], axis=-1)
 
     def _batch(self, query: Query, outputs_each: int) -> tuple[int, ...]:
         shapes = [value.shape for value in query.point.values() if type(value) is not float]
-        if query.q_acc is not None and query.q_acc.ndim > 1:
-            shapes.append(query.q_acc.shape[:-1])
+        for curves in query.q_acc, query.q_me:
+            if curves is not None and curves.ndim > 1:
+                shapes.append(curves.shape[:-1])
         if not shapes:
             return ()
         if any(len(shape) > 1 or not shape[0] for shape in shapes):

@@ -8,9 +8,11 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import Couplings, Variation
+from nnrw.inputs.couplings import SCALE, Couplings, Variation
 from nnrw.inputs.joined import Inputs
+from nnrw.inputs.parameters import Point
 from nnrw.inputs.relating import as_variations
+from nnrw.inputs.running import Curves
 from nnrw.inputs.running.tables import AlphaS
 from nnrw.inputs.smoothing import smooth_variations
 
@@ -28,6 +30,23 @@ class Queries:
         self, alphas: AlphaS, scale: float | None = None, cutoff_variation: bool = False
     ) -> Array:
         """Return q_acc for this shower with another alphaS(mu²)."""
+        if self.couplings.varies_matrix_element and scale not in (None, self.couplings.scale):
+            raise NnrwError("no one curve holds a scale factor here; use queries.with_alphas")
+        return self._curve(alphas, scale, cutoff_variation)
+
+    def with_alphas(
+        self, alphas: AlphaS, point: Point, cutoff_variation: bool = False
+    ) -> dict[str, Any]:
+        """Return `predict`'s keywords for another alphaS(mu²), at this point's other values."""
+        keywords = {
+            "q_acc": self._curve(alphas, point.get(SCALE.name), cutoff_variation),
+            "parameters": {**self.inputs.followed(point), SCALE.name: None},
+        }
+        if self.couplings.varies_matrix_element:
+            keywords["q_me"] = Curves(self.couplings).q_acc_of(alphas, self.couplings.scale)
+        return keywords
+
+    def _curve(self, alphas: AlphaS, scale: float | None, cutoff_variation: bool) -> Array:
         scale = self.couplings.scale if scale is None else scale
         return self.inputs.coupling.formula(cutoff_variation).q_acc_of(alphas, scale)
 
@@ -36,6 +55,7 @@ class Queries:
         variations = self._as_trained(as_variations(self.couplings, other, name), other)
         return {
             weight: {"q_acc": variation.q_acc, "parameters": variation.plain}
+            | ({} if variation.q_me is None else {"q_me": variation.q_me})
             for weight, variation in variations.items()
         }
 
@@ -46,6 +66,7 @@ class Queries:
         plain = [key for key in run.plain if key in self.inputs.parameters]
         return {
             "q_acc": np.array([variations[name].q_acc for name in names]),
+            "q_me": [variations[n].q_me for n in names] if run.varies_matrix_element else None,
             "parameters": {key: [run.points[name][key] for name in names] for key in plain},
             "extrapolate": True,
             "cutoff_variation": True,
@@ -57,6 +78,8 @@ class Queries:
 
     def of_couplings(self, other: Couplings, name: str = "the couplings") -> dict[str, Array]:
         """Return the curves of `of_run`, for a run that moves no plain parameter."""
+        if self.couplings.varies_matrix_element:
+            raise NnrwError(f"{name}: the matrix element has a curve too; use queries.of_run")
         queries = self.of_run(other, name)
         for moved in (key for query in queries.values() for key in query["parameters"]):
             raise NnrwError(f"{name}: moves {moved}, which no curve holds; use queries.of_run")

@@ -58,7 +58,28 @@ def as_variations(nominal: Couplings, other: Couplings, name: str) -> dict[str, 
             q_acc = q_run * _resampled(own.q_acc, other.mu2, nominal.mu2)
         plain = _moved(nominal, other, {**point, **own.plain}, name)
         related[weight] = replace(own, q_acc=q_acc, plain=plain)
+    if nominal.varies_matrix_element:
+        curves = _matrix_element_curves(nominal, other, name)
+        return {weight: replace(one, q_me=curves[weight]) for weight, one in related.items()}
     return related
+
+
+def _matrix_element_curves(nominal: Couplings, other: Couplings, name: str) -> dict[str, Array]:
+    """Return q_me for the other run's nominal and variations."""
+    ours, theirs = nominal.shower, other.shower
+    if not other.varies_matrix_element:
+        raise NnrwError(f"{name}: its process has no power of alphaS, and the nominal's has")
+    if (ours.cmw, ours.fs_as_fac) != (theirs.cmw, theirs.fs_as_fac):
+        raise NnrwError(
+            f"{name}: has another KFACTOR_SCHEME or FS_AS_FAC than the nominal, which moves the "
+            "scales of jets and not that of the hard process; no curve holds that"
+        )
+    unscaled = other.coupling
+    if other.scale != nominal.scale:
+        unscaled = Curves(other, smooth=False).coupling(other.alphas_mz, nominal.scale)
+    q_run = _resampled(unscaled, other.mu2, nominal.mu2) / nominal.coupling
+    varied = zip(other.variations, other.q_me, strict=True)
+    return {"": q_run} | {key: q_run * _resampled(q, other.mu2, nominal.mu2) for key, q in varied}
 
 
 def _plain_point(parameters: Mapping[str, Parameter], run: Couplings) -> dict[str, float]:

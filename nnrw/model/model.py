@@ -44,6 +44,9 @@ class Model:
     those two. Arrays make a batch. A point far outside the training range is refused unless
     `extrapolate` is set. A model whose run reweighted only above a cutoff answers only with
     `cutoff_variation`, and then gives that variation, which is not a run at that coupling.
+
+    In a merged or NLO model, `me_scale` follows `scale` unless it is given, and `q_me`, the curve
+    that matrix elements see, is `q_acc` unless it is given.
     """
 
     bins: Bins
@@ -57,6 +60,8 @@ class Model:
     """The unit in which the networks take each plain parameter."""
     compensated: bool = True
     """Whether a scale factor comes with the run's compensation term, if that has one."""
+    one_scale: bool = False
+    """Whether `parameters` leaves out the matrix element's scale, as a fit does if that follows."""
 
     @property
     def compensation(self) -> Literal["included", "left out"] | None:
@@ -75,7 +80,7 @@ class Model:
 
     @cached_property
     def inputs(self) -> Inputs:
-        return Inputs(self.couplings, self.plain_units, self.compensated)
+        return Inputs(self.couplings, self.plain_units, self.compensated, self.one_scale)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -98,11 +103,14 @@ class Model:
         *,
         parameters: Points | None = None,
         q_acc: ArrayLike | None = None,
+        q_me: ArrayLike | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
     ) -> Bands:
         """Return the central value, the band and all replicas."""
-        query = self.inputs.query(alphas, scale, parameters, q_acc, extrapolate, cutoff_variation)
+        query = self.inputs.query(
+            alphas, scale, parameters, q_acc, extrapolate, cutoff_variation, q_me
+        )
         values = self.inputs.values(query, self._outputs)
         return Bands(self.bins, _in_blocks(self._ensemble, values, self._outputs))
 
@@ -113,11 +121,14 @@ class Model:
         *,
         parameters: Points | None = None,
         q_acc: ArrayLike | None = None,
+        q_me: ArrayLike | None = None,
         extrapolate: bool = False,
         cutoff_variation: bool = False,
     ) -> Array:
         """Return the central value alone, (..., bins), which is faster."""
-        query = self.inputs.query(alphas, scale, parameters, q_acc, extrapolate, cutoff_variation)
+        query = self.inputs.query(
+            alphas, scale, parameters, q_acc, extrapolate, cutoff_variation, q_me
+        )
         return _in_blocks(self._central, self.inputs.values(query, len(self.bins)), self._outputs)
 
     def gradient(
@@ -211,7 +222,8 @@ class Model:
         units = content.plain_units
         if list(units) != list(plain_units(couplings)):
             raise ValueError("its networks don't take the parameters that it was trained on")
-        stored = StoredArrays(arrays, values=len(couplings.mu2) + len(units))
+        curves = 1 + couplings.varies_matrix_element
+        stored = StoredArrays(arrays, values=curves * len(couplings.mu2) + len(units))
         bins = Bins.from_stored(observables, stored)
         stored.lengths["trained bins"] = int(bins.trained.sum())
         networks = RECIPES[content.recipe].from_stored(stored, len(couplings.variations))

@@ -48,7 +48,7 @@ class TorchModel(torch.nn.Module):
         floating = (x for x in tensors if isinstance(x, Tensor) and x.is_floating_point())
         like = next(floating, torch.zeros((), dtype=torch.float64))
         as_double = partial(torch.as_tensor, dtype=torch.float64, device=like.device)
-        point = named_values(model.parameters, arguments)
+        point = model.inputs.followed(named_values(model.parameters, arguments))
         if q_acc is None:
             point = {name: point.get(name, one.nominal) for name, one in model.parameters.items()}
         parts = [as_double(x)[..., None] for x in point.values()]

@@ -35,7 +35,7 @@ def check_parameters(name: str, couplings: Couplings) -> None:
 
 def check_weight_variance(name: str, events: Count, couplings: Couplings) -> None:
     """Refuse a job or run whose weights' variance does not grow with the integral of (q - 1)²."""
-    if not events.entries >= MIN_EVENTS or not events.sumw.all():
+    if not events.entries >= MIN_EVENTS or not events.sumw.all() or couplings.varies_matrix_element:
         return
     spread = np.log(events.entries * events.sumw2 / events.sumw**2)
     if not abs(spread[0]) < 1e-4:  # weighted events add a term that hides this one

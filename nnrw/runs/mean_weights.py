@@ -24,6 +24,8 @@ def check_mean_weights(
     name: str, events: Count, couplings: Couplings, tolerance: float, errors: float = RUN_ERRORS
 ) -> None:
     """Refuse a job or run in which a variation has lost or gained weight."""
+    if couplings.varies_matrix_element:
+        return
     with np.errstate(all="ignore"):
         inverse_effective = events.sumw2 / events.sumw**2
         mean = events.sumw[1:] / events.sumw[0]

@@ -91,7 +91,7 @@ def read_run(folder: PathLike, select: Strings = (), files: Sequence[Path] | Non
         raise NnrwError(f"{folder}: holds no .yoda or .yoda.gz file")
     streams = [couplings.nominal_weight, *couplings.variations]
     ledger = RecordLedger(str(Path(folder) / COUPLINGS_NAME), couplings)
-    jobs = _jobs(files, streams, selection, ledger)
+    jobs = _jobs(files, streams, selection, ledger, couplings.varies_matrix_element)
     run = add_jobs(str(folder), couplings, jobs, len(files)).selected(selection)
     if not run.tallies:
         reasons = [f" ({path}: {reason})" for path, reason in run.skipped.items()]
@@ -117,11 +117,17 @@ def folder_couplings(folder: Path) -> Couplings:
 
 
 def _jobs(
-    files: Sequence[Path], streams: list[str], wanted: Selection, ledger: RecordLedger
+    files: Sequence[Path],
+    streams: list[str],
+    wanted: Selection,
+    ledger: RecordLedger,
+    cross_section: bool,
 ) -> Iterator[Job]:
     def read(path: Path) -> tuple[JobRecord, Job] | None:
         file = YodaFile(path)
-        return None if file.is_bands() else (read_record(file), read_job(file, streams, wanted))
+        if file.is_bands():
+            return None
+        return read_record(file), read_job(file, streams, wanted, cross_section)
 
     with progress_bar(len(files), "reading", "file") as bar:
         for path, found in zip(files, read_each(read, files), strict=True):

@@ -15,7 +15,7 @@ from nnrw.base.output import PathLike
 from nnrw.base.schema import checked
 from nnrw.runs.sherpa_card import CARD_NAMES, dat_statements, yaml_content
 
-BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons")
+BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons", "thrust-merged", "thrust-nlo")
 LISTED = "NNRW_VARIATIONS"
 """The card setting that lists the variations which the hook makes, and Sherpa knows nothing of."""
 
@@ -83,6 +83,11 @@ class Card(ABC):
                 scale = str(item).partition(",")[0] if isinstance(self, DatCard) else 1
                 point = found[1] and [f"alphas:{int(found[1]) / 1e4:g},scale:{scale}"]
                 self.add_variations(point or design)
+
+    def fixed_scale(self) -> str | None:
+        """Return a formula for the matrix element's scales that does not use Sherpa's own muR."""
+        formulas = re.findall(r"\b(?:SCALES|Scales): '?([^\s{']*\{[^'\n]*\})", self.text())
+        return next((formula for formula in formulas if "MU_R2" not in formula), None)
 
     def without_integration(self) -> "Card":
         """Return a card with which Sherpa goes straight on to the hooks, and stores no result."""
@@ -175,6 +180,8 @@ def read_card(card: PathLike, major: int) -> Card:
     path = Path(card)
     if str(card) in BUNDLED:
         path = bundled("run_cards") / f"{card}.{'yaml' if major == 3 else 'dat'}"
+        if not path.is_file():
+            raise NnrwError(f"{card}: takes Sherpa 3, and the one found is 2.2; see --sherpa")
     if not path.is_file():
         raise NnrwError(f"{card}: is neither a file nor a bundled card ({', '.join(BUNDLED)})")
     if {".dat": 2, ".yaml": 3, ".yml": 3}.get(path.suffix.lower(), major) != major:

@@ -29,17 +29,18 @@ def recorded_identity(prepared: Path) -> dict[str, str]:
     return checked(read_yaml(file), dict[str, str], str(file))
 
 
-def check_identity(setup: Setup, prepared: Path) -> None:
+def check_identity(setup: Setup, prepared: Path, matrix_element: bool) -> None:
     """Refuse a command that asks for another run."""
     recorded = recorded_identity(prepared)
     # The card comes last, because most other changes show in it too.
-    for what, value in sorted(setup.identity.items(), key=lambda item: item[0] == "card"):
-        before = str(recorded.get(what))
+    for what in sorted(setup.identity | recorded, key=lambda what: what == "card"):
+        before, value = (one.get(what, "the default") for one in (recorded, setup.identity))
         if before == value or _names(before) == _names(value):
             continue
         cause: str | None = f"{before}, not {value}"
         if what == "card":
-            cause = _card_difference(setup.final_card(), prepared, setup.installation.major)
+            card = setup.final_card(matrix_element)
+            cause = _card_difference(card, prepared, setup.installation.major)
         if cause:
             raise NnrwError(
                 f"{prepared.parent}: was made with another {what} ({cause}); choose another folder"

@@ -64,10 +64,10 @@ def find_installation(sherpa: PathLike | None = None) -> Installation:
     )
     if not version.startswith(("2.2.", "3.")):
         raise NnrwError(f"{prefix}: holds Sherpa {version}, and nnrw needs 2.2 or 3")
-    rivet_version = _rivet_config("--version")
+    rivet_version = rivet_config("--version")
     if int(rivet_version.split(".")[0]) < 4:
         raise NnrwError(f"found Rivet {rivet_version}, and nnrw needs 4 or newer")
-    return Installation(prefix, version, rivet_version, Path(_rivet_config("--libdir")))
+    return Installation(prefix, version, rivet_version, Path(rivet_config("--libdir")))
 
 
 def _default_prefix() -> Path:
@@ -90,7 +90,7 @@ def _prefix_of(path: Path) -> Path:
     raise NnrwError(f"{path}: is not a Sherpa installation with bin/Sherpa and include/SHERPA-MC")
 
 
-def _rivet_config(option: str) -> str:
+def rivet_config(option: str) -> str:
     try:
         return subprocess.check_output(
             ["rivet-config", option], env=tool_environment(), encoding="utf-8"

@@ -9,10 +9,11 @@ from nnrw.base.drafts import clear_abandoned
 from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike, check_output, replacing
 from nnrw.base.progress import progress_bar
-from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings
+from nnrw.inputs.couplings import ALPHAS, ME_SCALE, SCALE, Couplings
 from nnrw.inputs.couplings_file import COUPLINGS_NAME, read_couplings, write_couplings
 from nnrw.runs.coupling_checks import check_parameters
 from nnrw.runs.run_folder import SHERPA_FOLDER, folder_couplings
+from nnrw.sherpa.amegic import build_amegic_libraries
 from nnrw.sherpa.build import first_wins, install_libraries
 from nnrw.sherpa.cards import Card
 from nnrw.sherpa.identity import IDENTITY_NAME, check_identity, write_identity
@@ -44,8 +45,7 @@ def prepare(setup: Setup, folder: PathLike) -> Path:
         setup.note_overridden_cutoff()
         with first_wins(prepared) as draft:
             install_libraries(setup.installation, setup.analysis_sources, draft)
-            card = setup.final_card()
-            _check_without_integrating(setup, card, draft, folder / LOGS / "check.log")
+            card = _checked_card(setup, draft, folder / LOGS / "check.log")
             _start_sherpa(setup, card, draft, folder / LOGS / "integration.log", _TRIAL_EVENTS)
             (draft / _SIZE_NAME).write_text(
                 str((draft / YODA_NAME).stat().st_size), encoding="ascii"
@@ -54,7 +54,7 @@ def prepare(setup: Setup, folder: PathLike) -> Path:
             write_couplings(folder_couplings(draft), draft / COUPLINGS_NAME)
             write_identity(setup, draft)
     couplings = read_couplings(prepared / COUPLINGS_NAME)
-    check_identity(setup, prepared)
+    check_identity(setup, prepared, couplings.varies_matrix_element)
     _check_is_as_asked(setup, couplings)
     if not (folder / COUPLINGS_NAME).exists():
         with replacing(folder / COUPLINGS_NAME) as copy:
@@ -82,10 +82,15 @@ def hook_variables(setup: Setup, only_check: bool = False) -> dict[str, str]:
     }
 
 
-def _check_without_integrating(setup: Setup, card: Card, draft: Path, log: Path) -> None:
+def _checked_card(setup: Setup, draft: Path, log: Path) -> Card:
+    """Return the card to run, after starting Sherpa on it without integrating."""
+    card = setup.final_card()
     couplings = _start_sherpa(setup, card, draft, log)
+    if (whole := setup.final_card(couplings.varies_matrix_element)).text() != card.text():
+        couplings = _start_sherpa(setup, whole, draft, log)
     _check_is_as_asked(setup, couplings)
     check_parameters(str(setup.card), couplings)
+    return whole
 
 
 def _check_is_as_asked(setup: Setup, used: Couplings) -> None:
@@ -102,6 +107,11 @@ def _check_is_as_asked(setup: Setup, used: Couplings) -> None:
             f"{setup.scale:g}, because RENORMALIZATION_SCALE_FACTOR and SCALE_FACTOR multiply the "
             "shower's; remove them"
         )
+    if setup.me_scale and not used.varies_matrix_element:
+        raise NnrwError(
+            f"{setup.card}: has no {ME_SCALE.label}, which takes Sherpa 3 and a process with a "
+            "power of alphaS"
+        )
 
 
 def _start_sherpa(setup: Setup, card: Card, draft: Path, log: Path, events: int = 0) -> Couplings:
@@ -111,11 +121,22 @@ def _start_sherpa(setup: Setup, card: Card, draft: Path, log: Path, events: int 
     (draft / COUPLINGS_NAME).unlink(missing_ok=True)
     variables = hook_variables(setup, only_check=not events)
     settings, product = {"EVENTS": events or 1}, YODA_NAME if events else COUPLINGS_NAME
-    task = sherpa_task(setup.installation, draft, settings, variables, log, setup.timeout, product)
-    try:
+
+    def run() -> None:
+        task = sherpa_task(
+            setup.installation, draft, settings, variables, log, setup.timeout, product
+        )
         with progress_bar(events, log.stem, "event") as bar, closing(task):
             for step in run_tasks([task]):
                 bar.update(step)
+
+    try:
+        try:
+            run()
+        except NnrwError:
+            if not build_amegic_libraries(setup.installation, draft):
+                raise
+            run()
     except NnrwError as error:
         raise NnrwError(f"{setup.card}: {error}") from None
     return read_couplings(draft / COUPLINGS_NAME)

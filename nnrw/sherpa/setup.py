@@ -11,7 +11,8 @@ from nnrw.base.errors import NnrwError
 from nnrw.base.output import PathLike
 from nnrw.base.strings import as_strings
 from nnrw.histograms.analysis_names import current_name
-from nnrw.inputs.couplings import ALPHAS, SCALE
+from nnrw.inputs.couplings import ALPHAS, ME_SCALE, SCALE
+from nnrw.inputs.parameters import Parameter
 from nnrw.sherpa.build import HOOKS, analysis_files
 from nnrw.sherpa.cards import BUNDLED, Card, read_card
 from nnrw.sherpa.design import designed_set
@@ -25,6 +26,7 @@ _TAKEN_OVER = (
     *("EVENTS", "RANDOM_SEED", *(f"RANDOM_SEED{i}" for i in range(1, 5))),
     *("ANALYSIS", "EVENT_OUTPUT", "LOG_FILE", "RESULT_DIRECTORY", "GENERATE_RESULT_DIRECTORY"),
 )
+_ME_FACTOR = "RENORMALIZATION_SCALE_FACTOR"
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,24 @@ class Setup:
     sherpa: PathLike | None = None
     timeout: float = TIMEOUT
     """Seconds without progress after which Sherpa counts as hung."""
+    me_scale: float | None = None
+    """The matrix element's factor on mu² in a plain run. By default it moves with `scale`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "analyses", tuple(as_strings(self.analyses)))
-        if self.alphas_mz is not None:
-            ALPHAS.checked(self.alphas_mz)
-        if self.scale is not None:
-            SCALE.checked(self.scale)
+        for parameter, value in self.point.items():
+            parameter.checked(value)
         if not self.timeout > 0:
             raise NnrwError(f"the timeout must be positive, not {self.timeout}")
         for source in self.analysis_sources:
             if not source.is_file():
                 raise NnrwError(f"{source}: no such file")
+
+    @property
+    def point(self) -> dict[Parameter, float]:
+        """The values that are asked for in place of the card's."""
+        given = {ALPHAS: self.alphas_mz, SCALE: self.scale, ME_SCALE: self.me_scale}
+        return {parameter: value for parameter, value in given.items() if value is not None}
 
     @cached_property
     def installation(self) -> Installation:
@@ -64,7 +72,7 @@ class Setup:
     def chosen_variations(self) -> Variations:
         if self.variations:
             return self.variations
-        if self.alphas_mz is not None or self.scale is not None:
+        if self.point:
             return "none"
         return "card" if str(self.card) in BUNDLED else "designed"
 
@@ -94,10 +102,10 @@ class Setup:
             "choice of variations": self.chosen_variations,
             "list of analyses": " ".join(self.analysis_names),
             "analysis source": _digest(b"".join(file.read_bytes() for file in sorted(sources))),
-        }
+        } | ({ME_SCALE.label: str(self.me_scale)} if self.me_scale else {})
 
-    def final_card(self) -> Card:
-        """Return the card as it will run."""
+    def final_card(self, matrix_element: bool = False) -> Card:
+        """Return the card as it will run, once Sherpa has said if the process has alphaS."""
         card = self._original_card()
         card.replace_former_sets(designed_set())
         for key in _TAKEN_OVER:
@@ -106,13 +114,29 @@ class Setup:
         card.add_hooks(HOOKS)
         if self.alphas_mz is not None:
             card.set("ALPHAS(MZ)", self.alphas_mz)
-        if self.scale is not None:
+        if matrix_element and (self.scale or self.me_scale):
+            self._set_both_scales(card)
+        elif self.scale is not None:
             card.set("SCALE_FACTOR", self.scale, shower=True)
         if self.chosen_variations == "none":
             card.remove_variations()
         elif self.chosen_variations == "designed":
-            card.add_variations(designed_set())
+            card.add_variations(designed_set(matrix_element))
         return card
+
+    def _set_both_scales(self, card: Card) -> None:
+        """The shower's factor multiplies the matrix element's. Either may be a formula or a tag."""
+        overall = card.get(_ME_FACTOR) or 1
+        shower = card.get("SCALE_FACTOR", shower=True) or 1
+        if (formula := card.fixed_scale()) and self.me_scale != 1:
+            raise NnrwError(
+                f"{self.card}: no setting multiplies the scale {formula}; write the factor into "
+                f"that and into {_ME_FACTOR}, or move the shower's alone with --me-scale 1"
+            )
+        card.set(_ME_FACTOR, self.me_scale or f"{self.scale}/({shower})")
+        if self.me_scale:
+            both = self.scale or f"({shower})*({overall})"
+            card.set("SCALE_FACTOR", f"{both}/{self.me_scale}", shower=True)
 
     def note_overridden_cutoff(self) -> None:
         cutoff = self._original_card().get("REWEIGHT_SCALE_CUTOFF", shower=True)

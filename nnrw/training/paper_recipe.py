@@ -41,7 +41,8 @@ def fit_targets(
 ) -> tuple[list[PaperNetworks], PaperReport]:
     """Fit a network to each row of `targets`, (folds, replicas, bins, variations)."""
     others = np.eye(len(ratios.inputs.units))
-    sampling = block_diagonal([input_sampling(ratios.couplings.mu2, options.inputs), others])
+    curves = [input_sampling(ratios.couplings.mu2, options.inputs)]
+    sampling = block_diagonal([*curves * (1 + ratios.couplings.varies_matrix_element), others])
     _, replicas, bins, variations = targets.shape
     per_fold = replicas * bins
     seen = np.array([[name not in fold for name in ratios.sources] for fold in folds])

@@ -22,7 +22,7 @@ from nnrw.histograms.proportional import agree, common_factor
 from nnrw.histograms.yoda_io import objects
 from nnrw.histograms.yoda_io.file import YodaFile
 from nnrw.histograms.yoda_io.job_reader import JobReader
-from nnrw.histograms.yoda_io.paths import RAW, REF, TMP, analysis_of, join_weight
+from nnrw.histograms.yoda_io.paths import CROSS_SECTION, RAW, REF, TMP, analysis_of, join_weight
 
 MAX_VALUES = 2_200_000
 """Bins times streams. A run keeps up to 16 bytes of each in each of its 32 groups of jobs, which
@@ -31,8 +31,16 @@ DOMINATED_SIZE = 2
 """With no larger effective sample size, one event can carry most of a stream's weight."""
 
 
-def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], bool]) -> Job:
-    """Read the `wanted` paths in these weight streams, of which the nominal is the first."""
+def read_job(
+    file: YodaFile,
+    streams: Sequence[str],
+    wanted: Callable[[str], bool],
+    cross_section: bool = False,
+) -> Job:
+    """Read the `wanted` paths in these weight streams, of which the nominal is the first.
+
+    The total `cross_section` may count as one of them.
+    """
     present = file.weight_names()
     if streams[0] not in present:
         raise NnrwError(
@@ -67,7 +75,20 @@ def read_job(file: YodaFile, streams: Sequence[str], wanted: Callable[[str], boo
             sums[path] = _sums(reader, path)
         except objects.UnsupportedError as reason:
             skipped[path] = str(reason)
+    if cross_section and wanted(CROSS_SECTION) and reader.has(CROSS_SECTION):
+        sums[CROSS_SECTION] = _cross_section(reader)
     return Job(str(file.path), sums, reader.events, skipped, file.path)
+
+
+def _cross_section(reader: JobReader) -> Sums:
+    """Jobs are averaged by their trials, of which each stream's is the mean weight."""
+    (nominal,) = reader.file.objects(reader.names(CROSS_SECTION)[:1])
+    observable = Observable(CROSS_SECTION, objects.binning_of(nominal), {})
+    value, error = reader.values(CROSS_SECTION)
+    trials = reader.events.sumw[0] / value[0, 0] if reader.events and value[0, 0] else 1.0
+    return Sums.of_estimate(
+        observable, value, error, np.full(value.shape, trials), np.full(1, np.nan)
+    )
 
 
 def _sums(reader: JobReader, path: str) -> Sums:

@@ -121,6 +121,10 @@ class Curves:
             q_acc[(a == self._couplings.alphas_mz) & (s == self._couplings.scale)] = 1
         return q_acc
 
+    def coupling(self, alphas_mz: float, scale: float) -> Array:
+        """Return the coupling itself, at the run's `mu2`."""
+        return self._formula(ALPHAS.checked(alphas_mz), SCALE.checked(scale))
+
     def q_acc_gradient(self, alphas_mz: ArrayLike, scale: ArrayLike) -> tuple[Array, Array]:
         """Return d q_acc / d alphas_mz and d q_acc / d scale, each shaped as `q_acc` is.
 
