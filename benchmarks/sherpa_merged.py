@@ -31,7 +31,7 @@ SHERPAS = {name: point for name, point in CHECKS.items() if point[2] is None}
 
 
 def sherpas_own(card_name, folder, events, jobs):
-    """Return the ratios that Sherpa's weights give, with no reweighting cutoff and without the hook."""
+    """Return a run with Sherpa's weights: no reweighting cutoff, and no hook that mends them."""
     card, path = read_card(card_name, 3), folder / "own.yaml"
     card.remove_variations()
     variations = [{"AlphaS(MZ)": a, "ScaleFactors": {"MuR2": s}} for a, s, _ in SHERPAS.values()]
@@ -70,7 +70,7 @@ def main():
 
     nominal, chi2s = model.predict(), []
     print(
-        "check     bins  chi2/bin  nominal's  Sherpa's   cross section over the nominal: model, run"
+        "check     bins  chi2/bin  nominal's  Sherpa's   cross section's ratio: model, run"
     )
     for name in args.checks:
         alphas_mz, scale, me_scale = CHECKS[name]

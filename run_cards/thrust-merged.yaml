@@ -8,9 +8,9 @@ PROCESSES:
     CKKW: 6.84  # GeV: y = 10^-2.25
 ME_GENERATORS: [Comix]
 EVENT_GENERATION_MODE: Weighted  # as precise as unweighted events, in a fifth of the time
-INTEGRATION_ERROR: 0.05  # the integration only steers the events, which measure the cross section
+INTEGRATION_ERROR: 0.02  # the integration only steers the events, which measure the cross section
 FINISH_OPTIMIZATION: false
-PSI: {ITMIN: 2000, NOPT: 5, MAXOPT: 1}
+PSI: {ITMIN: 3000, NOPT: 6, MAXOPT: 1}
 ALPHAS(MZ): 0.118
 ORDER_ALPHAS: 1  # two loops
 SHOWER_GENERATOR: CSS
