@@ -69,9 +69,7 @@ def main():
     own = sherpas_own(args.card, args.folder, args.separate_events, args.jobs).tallies[THRUST]
 
     nominal, chi2s = model.predict(), []
-    print(
-        "check     bins  chi2/bin  nominal's  Sherpa's   cross section's ratio: model, run"
-    )
+    print("check     bins  chi2/bin  nominal's  Sherpa's   cross section's ratio: model, run")
     for name in args.checks:
         alphas_mz, scale, me_scale = CHECKS[name]
         tallies = nnrw.read_run(args.folder / name).tallies

@@ -41,7 +41,7 @@ def test_models_and_bands():
 
 
 def test_parameters():
-    point = "alphas scale parameters q_acc extrapolate cutoff_variation"
+    point = "alphas scale parameters q_acc q_me extrapolate cutoff_variation"
     assert parameters(nnrw.Model.predict) == parameters(nnrw.Model.central) == point
     assert parameters(nnrw.train) == "runs select options"
     assert parameters(TrainingOptions) == "recipe replicas seed device inputs max_steps"

@@ -13,7 +13,7 @@ from nnrw.base.output import check_output
 from nnrw.base.progress import progress_bar
 from nnrw.cli.options import add_force, add_output
 from nnrw.cli.points import Range, add_no_compensation, add_set, squared_values, values
-from nnrw.inputs.couplings import ALPHAS, SCALE
+from nnrw.inputs.couplings import ALPHAS, ME_SCALE, SCALE
 from nnrw.inputs.couplings_file import read_couplings
 from nnrw.inputs.parameters import named_values
 from nnrw.inputs.running import lhapdf_alphas, table_alphas
@@ -52,19 +52,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a couplings.yaml: its nominal and variations",
     )
-    scale = parser.add_mutually_exclusive_group()
-    scale.add_argument(
-        "--scale",
-        type=values,
-        metavar="S",
-        help="factor on mu^2; also a list or a range",
+    _add_scale(
+        parser,
+        "",
+        "factor on mu^2; also a list or a range",
+        "factor on mu, so 0.5,1,2 is --scale 0.25,1,4",
     )
-    scale.add_argument(
-        "--mu-factor",
-        dest="scale",
-        type=squared_values,
-        metavar="F",
-        help="factor on mu, so 0.5,1,2 is --scale 0.25,1,4",
+    _add_scale(
+        parser,
+        "me-",
+        "that of a merged or NLO matrix element (default: it moves with --scale)",
+        "the same on mu",
     )
     add_no_compensation(parser)
     add_set(parser, "any parameter of the model; also a list or a range", values)
@@ -83,6 +81,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_output(parser, "OUT", ".yoda, .yoda.gz, .csv or .json")
     add_force(parser)
+
+
+def _add_scale(parser: argparse.ArgumentParser, prefix: str, on_mu2: str, on_mu: str) -> None:
+    either = parser.add_mutually_exclusive_group()
+    name = either.add_argument(f"--{prefix}scale", type=values, metavar="S", help=on_mu2).dest
+    either.add_argument(
+        f"--{prefix}mu-factor", dest=name, type=squared_values, metavar="F", help=on_mu
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -119,6 +125,11 @@ def run(args: argparse.Namespace) -> None:
         centre = envelope.label(grid, envelope.middle_point(grid)) or "the file's nominal"
         print(f"{args.output}: the envelope of {len(members)} variations around {centre}")
         _note_noise(model, members[0], members[-1], reach=reach, centre=queries[""])
+    given = {parameter.name for parameter in grid}
+    if model.couplings.varies_matrix_element and given & {SCALE.name, ME_SCALE.name} == {
+        SCALE.name
+    }:
+        print(f"{args.output}: the matrix element's scale moves too; --me-scale 1 holds it")
     if term:
         print(f"{args.output}: {_COMPENSATION_NOTES[term]}")
 
@@ -151,6 +162,10 @@ def _bands(model: Model, queries: dict[str, Keywords]) -> Iterator[tuple[str, Ba
 def _grid(model: Model, args: argparse.Namespace) -> envelope.Grid:
     known, grid = model.couplings.parameters, {}
     options = [(ALPHAS.name, args.alphas), (SCALE.name, args.scale), *args.set]
+    if args.me_scale is not None:
+        if not model.couplings.varies_matrix_element:
+            raise NnrwError(f"has no {ME_SCALE.label}, because its process has no power of alphaS")
+        options.append((ME_SCALE.name, args.me_scale))
     for name, given in named_values(known, options).items():
         numbers = known[name].checked(given)
         if isinstance(given, Range):

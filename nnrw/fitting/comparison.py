@@ -18,6 +18,9 @@ NOTED_FACTOR = 0.02
 """A smaller change of the data's area is rounding or flow bins, and needs no note."""
 MIN_OTHERS = 0.05
 """A floor on 1 - p in the multinomial variance, for a bin that holds nearly all of the area."""
+MIN_EFFICIENCY = 0.1
+"""Effective entries per entry. Below it a bin's weights cancel, and its variance no longer
+fluctuates with its content."""
 
 
 class Prediction(NamedTuple):
@@ -70,6 +73,8 @@ class Comparison:
         fills = float(np.sum(own.entries)) / (sampling.events or np.inf)
         self.once_per_event = not fills > UNITY
         self._events = self._events_per_bin(own.entries[data.bins]) / np.fmax(fills, 1)
+        efficiency = _ratio(self.nominal**2, self._stats**2 * own.entries[data.bins])
+        self._poisson_share = np.minimum(efficiency / MIN_EFFICIENCY, 1)
         self.normalisation = Normalisation.of(own, data, sampling, shape_only)
         self.shape_only = (
             self.normalisation if self.normalisation and self.normalisation.shape_only else None
@@ -121,7 +126,7 @@ class Comparison:
 
         def unit_variance(content: Array) -> Array:
             """Return what the model's variance would be, were every shower weight 1."""
-            return self._variance_at(content, self._stats, self.nominal)
+            return self._model_variance_at(content, self._stats, self.nominal)
 
         own = self._own_variance(prediction)
         relative = (
@@ -145,7 +150,7 @@ class Comparison:
         if self.counted:
             expected = predicted + (measured - predicted) * model_share
             shifts = {name: shift * _ratio(expected, measured) for name, shift in shifts.items()}
-        of_stats = self._variance_at(expected, stats, predicted)
+        of_stats = self._model_variance_at(expected, stats, predicted)
         at_expected = np.where(
             own < stats**2, _ratio(own, stats**2) * of_stats, own - stats**2 + of_stats
         )
@@ -187,6 +192,10 @@ class Comparison:
 
     def _variance_at(self, content: Array, error: Array, quoted_at: Array) -> Array:
         return variance_at(content, error, quoted_at, self.volumes) if self.counted else error**2
+
+    def _model_variance_at(self, content: Array, error: Array, quoted_at: Array) -> Array:
+        poisson, share = self._variance_at(content, error, quoted_at), self._poisson_share
+        return np.where(share < 1, share * poisson + (1 - share) * error**2, poisson)
 
     def block(self, variance: Array, value: Array, statistical: bool = True) -> Block:
         """Return the rows' covariance from errors that are independent between bins."""

@@ -18,6 +18,7 @@ from nnrw.histograms.analysis_names import current_name
 from nnrw.histograms.error_names import STATS
 from nnrw.histograms.observables import Binning, Observable
 from nnrw.histograms.selection import Selection, any_of
+from nnrw.histograms.yoda_io.paths import CROSS_SECTION
 from nnrw.model.model import Model
 from nnrw.runs.run import Run
 from nnrw.runs.run_folder import read_run, run_folders
@@ -38,6 +39,8 @@ def matched_data(
     """Read the data for the selected histograms, and mark the bins within the ranges."""
     own = {observable.path: observable for observable in model.bins.observables}
     paths = Selection(select).choose(own, "the model")
+    if not select and len(paths) > 1:  # any file from Rivet has one, be it meant as data or not
+        paths = [path for path in paths if path != CROSS_SECTION]
     filled = np.nan_to_num(model.bins.nominal) != 0
     # An analysis often books histograms for beam energies that the run never had.
     if empty := [path for path in paths if not filled[model.bins.slices[path]].any()]:

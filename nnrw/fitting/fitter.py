@@ -1,6 +1,7 @@
 """From a model and data to a result, with what is wrong with it said plainly."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from nnrw.fitting.result import Estimate, Fit
 from nnrw.fitting.scale_variation import vary_scale
 from nnrw.fitting.search import search
 from nnrw.histograms.selection import Selection
+from nnrw.inputs.couplings import ME_SCALE
 from nnrw.inputs.parameters import Point
 from nnrw.inputs.run_setup import Level
 from nnrw.model.model import Model
@@ -52,10 +54,14 @@ def fit(
     `joined` those that move all analyses; `*` is a wildcard. Paths that match `shape` are compared
     in shape alone, and those that match `absolute` as they stand. `data_level` says that the data
     was corrected to that level. The fit is repeated with the scale factor divided and multiplied
-    by `scale_variation`.
+    by `scale_variation`. A matrix element's `me_scale` follows that factor, unless it is named.
     """
     _check_request(model, scale_variation)
-    box = Box.of(model, as_strings(free), model.inputs.query(scale=scale, parameters=fixed).point)
+    free, held = as_strings(free), dict(model.inputs.query(scale=scale, parameters=fixed).point)
+    if (fixed or {}).get(ME_SCALE.name) is None:
+        held.pop(ME_SCALE.name, None)
+        model = replace(model, one_scale=ME_SCALE.name not in free)
+    box = Box.of(model, free, held)
     matched = matched_data(model, data, select, ranges)
     measurements = [one.source for one in matched]
     conditions = checked_conditions(model.couplings.setup, measurements, data_level)

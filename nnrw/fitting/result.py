@@ -124,6 +124,8 @@ class Fit:
         if self.scale_uncertainty:
             (down, up), digits = self.scale_uncertainty, self.alphas_mz.decimals
             factors = " and ".join(f"{scale:g}" for scale in self.scale_variation)
+            if (model := self.function.problem.model).couplings.varies_matrix_element:
+                factors += ", matrix element too" if model.one_scale else ", shower alone"
             lines.append(f"scale variation: {down:+.{digits}f} {up:+.{digits}f} (s = {factors})")
         lines += [
             f"{other.label} = {self.parameters[other.name]}, "

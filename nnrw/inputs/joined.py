@@ -1,6 +1,6 @@
 """The inputs that a run varied, side by side. Every query of a model goes through here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class Inputs:
     ) -> None:
         """`units` are those of a trained model's plain parameters.
 
-        With `one_scale` the matrix element's scale is not listed, and so always follows.
+        With `one_scale`, `parameters` leaves out the matrix element's scale.
         """
         self.units = plain_units(couplings) if units is None else units
         self._known = couplings.parameters
@@ -41,10 +41,10 @@ class Inputs:
             self.kinds.append(MatrixElementInput(couplings))
         if self.units:
             self.kinds.append(PlainInput(couplings, self.units))
-        self.parameters = {n: one for kind in self.kinds for n, one in kind.parameters.items()}
-        """Those that a query can move."""
-        if one_scale:
-            self.parameters.pop(ME_SCALE.name, None)
+        self.movable = {n: one for kind in self.kinds for n, one in kind.parameters.items()}
+        """The parameters that a query can move."""
+        hidden = ME_SCALE.name if one_scale else None
+        self.parameters = {name: one for name, one in self.movable.items() if name != hidden}
         self.width = sum(len(kind.density) for kind in self.kinds)
 
     @cached_property
@@ -76,14 +76,14 @@ class Inputs:
         point = {} if alphas is None else {ALPHAS.name: ALPHAS.checked(alphas)}
         if scale is not None:
             point[SCALE.name] = SCALE.checked(scale)
-        if parameters is not None:
-            point = self._point([*point.items(), *parameters.items()])
-        curves = None if q_acc is None else np.asarray(q_acc, float)
-        if q_me is None:
-            return Query(self.followed(point), curves, extrapolate, cutoff_variation)
-        if not self._varies_matrix_element:
+        if parameters is not None or self._varies_matrix_element:
+            given = named_values(self._known, [*point.items(), *(parameters or {}).items()])
+            point = self._point(given)
+        if q_me is not None and not self._varies_matrix_element:
             raise NnrwError("the model's process has no power of alphaS, and so takes no q_me")
-        return Query(point, curves, extrapolate, cutoff_variation, np.asarray(q_me, float))
+        curves = None if q_acc is None else np.asarray(q_acc, float)
+        q_me = None if q_me is None else np.asarray(q_me, float)
+        return Query(point, curves, extrapolate, cutoff_variation, q_me)
 
     def followed(self, point: Points) -> Points:
         """Move the matrix element's scale with the shower's, unless the point gives both."""
@@ -92,13 +92,13 @@ class Inputs:
         ratio = self._known[ME_SCALE.name].nominal / self._known[SCALE.name].nominal
         return {**point, ME_SCALE.name: point[SCALE.name] * ratio}
 
-    def _point(self, given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-        """Return the checked values by their parameters' own names. None is left out."""
-        point = {}
-        for name, value in named_values(self._known, given).items():
-            parameter = self._known[name]
-            checked = parameter.checked(value)
-            if name in self.parameters:
+    def _point(self, given: Points) -> dict[str, Any]:
+        """Return the checked values of the parameters that can move."""
+        point, known = {}, self._known
+        numbers = {name: known[name].checked(value) for name, value in given.items()}
+        for name, checked in self.followed(numbers).items():
+            parameter = known[name]
+            if name in self.movable:
                 point[name] = checked
             elif len(others := np.setdiff1d(checked, parameter.nominal)):
                 # No network has it as an input, so there is nothing to extrapolate.

@@ -63,7 +63,7 @@ class Queries:
         """Return `predict`'s keywords for a batch of variations around the model's own nominal."""
         variations = self._as_trained({name: run.variations[name] for name in names}, run)
         # A run may list, at its default, a parameter that the model lacks.
-        plain = [key for key in run.plain if key in self.inputs.parameters]
+        plain = [key for key in run.plain if key in self.inputs.movable]
         return {
             "q_acc": np.array([variations[name].q_acc for name in names]),
             "q_me": [variations[n].q_me for n in names] if run.varies_matrix_element else None,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import ALPHAS, SCALE, Couplings
+from nnrw.inputs.couplings import ALPHAS, ME_SCALE, SCALE, Couplings
 from nnrw.inputs.run_setup import RunSetup, SetupLedger
 
 DIGITS = 6
@@ -33,6 +33,8 @@ class JobRecord:
             SCALE.key: [couplings.scale],
             "coupling": couplings.coupling.tolist(),
         }
+        if couplings.varies_matrix_element:
+            numbers[ME_SCALE.key] = [couplings.plain[ME_SCALE.name].nominal]
         if couplings.variations:
             numbers["reweight_cutoff"] = [couplings.shower.reweight_cutoff]
         rounded = {key: [float(f"{x:.{DIGITS}g}") for x in row] for key, row in numbers.items()}

@@ -64,18 +64,19 @@ class Roles:
 
 
 def _reruns(runs: Sequence[Run]) -> list[Run]:
-    """Return the runs without weights, at the plain parameters of a nominal with weights."""
+    """Return the runs without weights that differ only in what the nominal's weights can vary."""
     first, *others = runs
     return [
         run
         for run in others
         if first.couplings.variations
         and not run.couplings.variations
-        and _plain_values(run) == _plain_values(first)
+        and _plain_values(run, first) == _plain_values(first, first)
     ]
 
 
-def _plain_values(run: Run) -> dict[str, float]:
-    """A parameter at its default counts as unlisted."""
-    listed = run.couplings.plain.items()
-    return {name: one.nominal for name, one in listed if one.nominal != one.default}
+def _plain_values(run: Run, first: Run) -> dict[str, float]:
+    """A parameter at its default counts as unlisted, as does one that the first's weights vary."""
+    weighted = {name for name, one in first.couplings.parameters.items() if one.is_varied}
+    listed = (one for name, one in run.couplings.plain.items() if name not in weighted)
+    return {one.name: one.nominal for one in listed if one.nominal != one.default}

@@ -126,10 +126,6 @@ def refusal(sherpa, tmp_path, *options, **settings):
     return output
 
 
-THREE_PARTONS = {
-    "PROCESSES": [{"11 -11 -> 1 -1 21": {"Order": {"QCD": "1", "EW": "2"}}}],
-    "SELECTORS": [["Mass", "1", "21", "20", "E_CMS"], ["Mass", "-1", "21", "20", "E_CMS"]],
-}
 SET = "NNPDF31_nnlo_as_0118_mc"
 FROM_SET = {"PDF_LIBRARY": "LHAPDFSherpa", "PDF_SET": "None"}
 FROM_SET["ALPHAS"] = {"USE_PDF": "5", "PDF_SET": SET}
@@ -140,7 +136,7 @@ FROM_SET["ALPHAS"] = {"USE_PDF": "5", "PDF_SET": SET}
     ("options", "settings", "cause"),
     [
         ((), {"shower": {"ENHANCE": [["S{G}{b}{bb}", "5"]]}}, "remove SHOWER: ENHANCE"),
-        ((), THREE_PARTONS, "has a power of alphaS"),
+        ((), {"NNRW_VARIATIONS": ["me:2"]}, "matrix element's scale, and it has no alphaS"),
         (("-a", "NNRW_THRUST", "-a", "ATLAS_2012_I1082936"), {}, "does not accept these beams"),
         (("--alphas", 0.11), FROM_SET, "at alphaS(mZ) = 0.118, not 0.11"),
         (("--scale", 0.8), {"RENORMALIZATION_SCALE_FACTOR": 2}, "scale factor 1.6, not 0.8"),
@@ -163,6 +159,15 @@ def test_sherpa3_refuses_before_integrating(sherpa3, tmp_path, options, settings
 )
 def test_sherpa2_refuses_before_integrating(sherpa2, tmp_path, shower, cause):
     assert cause in refusal(sherpa2, tmp_path, shower=shower)
+
+
+@pytest.mark.sherpa2
+def test_sherpa2_refuses_a_process_with_alphas(sherpa2, tmp_path):
+    card = sherpa2.write_card(tmp_path / "jets.dat", **NEVER_INTEGRATED)
+    text = card.read_text(encoding="utf-8").replace("93 93", "93 93 93{1}\nCKKW sqr(0.1)")
+    card.write_text(text.replace("Order (0,2)", "Order (*,2)"), encoding="utf-8")
+    output = sherpa2.nnrw("run", card, "-n", 10, "-o", tmp_path / "run", status=1)
+    assert "has a power of alphaS; that takes Sherpa 3" in output
 
 
 @pytest.mark.sherpa
