@@ -53,7 +53,7 @@ class Sampling:
 
     def stats_draws(self, bands: Bands) -> Array:
         """Return the same for `stats`, in the value, or 0 if the model stores no such draws."""
-        return self._per_replica(bands.bins.noise * bands.ratio[..., None])
+        return self._per_replica(bands.bins.noise * bands.bins.carried(bands.ratio)[..., None])
 
     def _per_replica(self, draws: Array) -> Array:
         return draws / (self.student * np.sqrt(draws.shape[-1] - 1))

@@ -32,7 +32,7 @@ class Unsmoothed(Predictor):
         terms = self._terms(np.array([[at[name] for name in model.parameters] for at in points]))
         observed = np.concatenate([np.ones_like(run_ratios[:1]), run_ratios], dtype=float)
         ratio, bins = observed[:, :1], model.bins
-        self._noise = (observed[:, 1:] - ratio) * bins.nominal + bins.noise.T * ratio
+        self._noise = (observed[:, 1:] - ratio) * bins.nominal + bins.noise.T * bins.carried(ratio)
         self._variance = np.mean(self._noise**2, axis=1)
         precision = _precision(self._variance, ratio[:, 0] * bins.nominal)
         self._smoother = _least_squares(terms, precision)

@@ -60,7 +60,7 @@ class Bands:
     @property
     def stats(self) -> Array:
         """The nominal's own Monte Carlo error, carried to this coupling."""
-        return np.abs(self.ratio) * self.bins.stats
+        return np.abs(self.bins.carried(self.ratio)) * self.bins.stats
 
     @property
     def total_error(self) -> Array:

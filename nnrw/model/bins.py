@@ -10,6 +10,7 @@ import numpy as np
 from nnrw.base.arrays import Array, Indices, Mask
 from nnrw.base.errors import NnrwError
 from nnrw.base.stored_arrays import StoredArrays
+from nnrw.histograms.cancellation import carried_ratio, significance
 from nnrw.histograms.observables import Observable
 
 
@@ -88,6 +89,14 @@ class Bins:
     @cached_property
     def _trained_count(self) -> int:
         return int(self.trained.sum())
+
+    @cached_property
+    def _significance(self) -> Array:
+        return significance(self.nominal, self.stats)
+
+    def carried(self, ratio: Array) -> Array:
+        """Return the factor on the nominal's noise at this ratio, (..., bins)."""
+        return carried_ratio(ratio, self._significance)
 
     def widen(self, outputs: Array) -> Array:
         """Take the networks' outputs (..., trained bins) to all bins, with 0 for the others."""

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from nnrw.base.arrays import Array, Indices
+from nnrw.histograms.cancellation import carried_ratio, significance
 from nnrw.histograms.jobs import SAME_FACTOR, event_count
 from nnrw.histograms.observables import Observable
 from nnrw.histograms.tally import Tally
@@ -143,10 +144,8 @@ class RatioNoise:
         nominal = bins.nominal[rows, None]
         varied = _gather(ratios.runs, self._path, shifts, list(ratios.sources.values()))
         with np.errstate(all="ignore"):
-            # Where weights cancel to less than their error, the ratio can be any size. Carrying the
-            # nominal's noise with all of it would swamp the other bins through the normalisation.
-            significance = np.fmin((nominal / bins.stats[rows, None]) ** 2, 1)
-            varied -= (1 + (bins.ratio[rows] - 1) * significance)[..., None] * shifts[0][:, :1]
+            carried = carried_ratio(bins.ratio[rows], significance(nominal, bins.stats[rows, None]))
+            varied -= carried[..., None] * shifts[0][:, :1]
             varied /= nominal[..., None]
         return varied
 

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from nnrw_toy.start import EventWeights
 
 from nnrw import Toy, load, train
 from tests.fitting.made_data import quick_fit
@@ -30,6 +31,23 @@ def test_a_noisy_model_draws_the_fit_nowhere(runs):
     pulls = [(one.value - truth) / one.error for one in fits]
     assert abs(np.mean(pulls)) < 3 / EXPERIMENTS**0.5
     assert np.std(pulls) == pytest.approx(1, abs=2 / (2 * EXPERIMENTS) ** 0.5)
+
+
+def test_bands_and_fits_hold_where_weights_nearly_cancel():
+    """The weights sum to 3% of their sizes, and many bins to less than two errors."""
+    cancelling = Toy(weights=EventWeights(negative_share=0.485))
+    truth, data = 0.114, Toy((), 0.114).run(500_000, seed=10**6, files=1)
+    true_bins = np.concatenate([tally.value[0] for tally in data.tallies.values()])
+    inside, pulls = [], []
+    for seed in range(1, 13):
+        model = train(cancelling.run(100_000, seed, jobs=1))
+        bands, found = model.predict(truth), quick_fit(model, data).alphas_mz
+        cancelled = true_bins < 2 * model.bins.stats
+        inside += list((np.abs(bands.value - true_bins) < bands.total_error)[cancelled])
+        pulls.append((found.value - truth) / found.error)
+    assert len(inside) > 40
+    assert np.mean(inside) == pytest.approx(0.68, abs=3 * (0.22 / len(inside)) ** 0.5)
+    assert np.sqrt(np.mean(np.square(pulls))) < 1 + 2 / (2 * len(pulls)) ** 0.5
 
 
 def test_separate_runs_give_the_error_of_a_cubic_through_them(tmp_path):

@@ -107,7 +107,7 @@ def test_one_fill_of_each_event_keeps_rivets_error():
 
 
 @pytest.mark.parametrize("files", [1, 4, 10])
-@pytest.mark.parametrize("left", [-10, 0.01], ids=["negative", "cancelled"])
+@pytest.mark.parametrize("left", [-10, 1e-9], ids=["negative", "cancelled"])
 def test_a_bin_whose_weights_cancel_spoils_no_other(files, left):
     clean = nnrw.Toy().run(20_000, files=files, jobs=1)
     path = "/NNRW_TOY/t_lead"
@@ -121,6 +121,7 @@ def test_a_bin_whose_weights_cancel_spoils_no_other(files, left):
         area = (total @ volumes)[..., None]
         own = dataclasses.replace(tally, total=total, variance=variance, weight=area)
         bands = nnrw.train(dataclasses.replace(clean, tallies={path: own})).predict(0.114)
+        assert bands.stats[0] < 3 * bands.bins.stats[0]
         return bands.ratio_error[1:]
 
     assert errors(left - tally.entries[0]) == pytest.approx(errors(0), rel=0.45)
