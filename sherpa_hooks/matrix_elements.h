@@ -70,7 +70,11 @@ class MatrixElements {
           emission = new MatchedEmission(static_cast<MCATNLO::CS_MCatNLO&>(*matched->p_nlomc),
                                          variations, overestimate);
         matched->p_nlomc = emission;
-        for_each_in(*matched->p_bviproc, [this](Process& born) { m_borns.push_back(&born); });
+        for (size_t i = 0; i < matched->p_bviproc->Size(); ++i) {
+          const Process &nlo = *(*matched->p_bviproc)[i], &born = *(*matched->p_bproc)[i];
+          m_k_factors.push_back({&nlo.m_last, &nlo.m_lastb});  // for its own events
+          m_k_factors.push_back({&nlo.m_last, &born.m_last});  // for those with more jets
+        }
       }
   }
 
@@ -99,11 +103,12 @@ class MatrixElements {
   void correct_skipped_emission(ATOOLS::Weights_Map& map) const {
     const double weight = m_css.WeightsMap().Nominal("Sudakov");
     if (weight == 1) return;
-    for (const Process* born : m_borns)
-      if (std::abs(weight * born->Last() / born->LastB() - 1) < 1e-9) {
+    for (const auto& [nlo, born] : m_k_factors)  // the one that was last computed has that value
+      if (std::abs(weight * nlo->Nominal() / born->Nominal() - 1) < 1e-9 && nlo->count("All") &&
+          born->count("All")) {
         std::vector<double> factors(ATOOLS::s_variations->Size());
         for (size_t k = 0; k < factors.size(); ++k)
-          factors[k] = relative_weight(born->m_lastb, k) / relative_weight(born->m_last, k);
+          factors[k] = relative_weight(*born, k) / relative_weight(*nlo, k);
         return multiply_weights(map, factors);
       }
   }
@@ -159,7 +164,7 @@ class MatrixElements {
   }
 
   const PDF::Shower_Base& m_css;
-  std::vector<const Process*> m_borns;
+  std::vector<std::pair<const ATOOLS::Weights_Map*, const ATOOLS::Weights_Map*>> m_k_factors;
   bool m_is_merged = false;
 };
 

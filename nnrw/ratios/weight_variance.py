@@ -168,8 +168,9 @@ def _factor(spread: Array, landmarks: Indices, couplings: Couplings) -> Array:
 
 def _fit_density(spread: Array, squares: Array, prior: Array) -> Array:
     """Solve spread = density @ squares.T for density >= 0, by Richardson-Lucy iterations."""
-    # Each variation counts alike, however small it is.
-    size = np.maximum(squares @ prior, 1e-300)
+    # Each variation counts alike, however small it is, unless it is the nominal by another name.
+    size = squares @ prior
+    size[size == 0] = np.inf
     squares, spread = squares / size[:, None], spread / size
     density = np.tile(prior, (len(spread), 1))
     reach = np.maximum(squares.sum(axis=0), 1e-300)

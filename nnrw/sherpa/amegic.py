@@ -19,9 +19,9 @@ _LIBRARIES = _SOURCES / "lib"
 
 
 def build_amegic_libraries(installation: Installation, folder: Path) -> bool:
-    """Do so if Sherpa has stopped in `folder` to ask for them, and return whether it has."""
+    """Do so if Sherpa 3 has stopped in `folder` to ask for them, and return whether it has."""
     script = folder / "makelibs"
-    if not script.exists():
+    if installation.major != 3 or not script.exists():
         return False
     digest = hashlib.sha256(repr(installation).encode())
     for source in sorted((folder / _SOURCES).glob("P?_*/**/*.[CH]")):

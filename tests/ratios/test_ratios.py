@@ -31,6 +31,14 @@ def test_errors_and_correlations_match_the_scatter_between_runs(files, weights):
     assert np.abs(stated - seen).max() < 0.15
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_weighted_run_may_list_its_nominal_as_a_variation():
+    """As a variation of the factorisation scale does, between leptons."""
+    points = [(0.11, 1.0), (0.118, 1.0), (0.122, 1.0)]
+    run = nnrw.Toy(points, weights=EventWeights(1.5, 0.1)).run(3000, files=1, jobs=1)
+    assert np.all(Ratios.of([run]).errors(PATH) > 0)
+
+
 def test_separate_runs_share_only_their_denominator():
     runs = [nnrw.Toy((), alphas).run(20_000, n, 1) for n, alphas in enumerate([0.118, 0.11, 0.124])]
     ratios = Ratios.of(runs)
