@@ -85,7 +85,7 @@ class RecordedMatchedKernel : public MatchedKernel {
 class MatchedCoupling {
  public:
   // Has Sherpa set up `coupling` anew, as it would in that run.
-  MatchedCoupling(MCATNLO::SF_Coupling& coupling, double cutoff, AlphaS& alphas, double me_scale)
+  MatchedCoupling(MCATNLO::SF_Coupling& coupling, double cutoff, const VariedCoupling& run)
       : m_log_low(std::log(coupling.m_cplfac * cutoff / 100)),
         m_step(std::log(100 * ATOOLS::sqr(ATOOLS::rpa->gen.Ecms()) / cutoff) / CELLS) {
     const auto set_up = [&] {
@@ -94,14 +94,15 @@ class MatchedCoupling {
     };
     auto& function = MODEL::s_model->p_functions->at("alpha_S");
     std::string& factor = ATOOLS::rpa->gen.m_variables.at("RENORMALIZATION_SCALE_FACTOR");
-    auto* const own_function = std::exchange(function, &alphas);
-    const std::string own_factor = std::exchange(factor, ATOOLS::ToString(me_scale));
+    auto* const own_function = std::exchange(function, run.alphas);
+    const std::string own_factor = std::exchange(factor, ATOOLS::ToString(run.me_scale));
     set_up();
     const int cmw = std::exchange(coupling.m_kfmode, -1);
     auto* const errors = ATOOLS::msg->Error().rdbuf(nullptr);  // it reports each use of its cap
     for (int node = 0; node <= CELLS; ++node) {
       const double argument = std::exp(m_log_low + node * m_step);
-      m_values.push_back(std::max(coupling.Coupling(argument, 0, nullptr), 0.));
+      const double value = coupling.Coupling(argument, 0, nullptr);
+      m_values.push_back(std::max(value, 0.) * run.shape(argument));
     }
     cap = coupling.MaxCoupling(0);
     ATOOLS::msg->Error().rdbuf(errors);
@@ -135,10 +136,9 @@ class MatchedEmission : public PDF::NLOMC_Base {
         m_generator(generator),
         m_shared{*generator.p_mcatnlo, overestimate},
         m_quark_coupling(quark_coupling(*m_shared.shower.GetSudakov())),
-        m_nominal(tabulated(nominal_alphas(), nominal_me_scale())) {
+        m_nominal(tabulated({"nominal", {}, {}, &nominal_alphas(), nominal_me_scale()})) {
     for (const VariedCoupling& variation : variations)
-      m_varied.push_back({tabulated(*variation.alphas, variation.me_scale),
-                          std::log(variation.me_scale / nominal_me_scale())});
+      m_varied.push_back({tabulated(variation), std::log(variation.me_scale / nominal_me_scale())});
     m_shared.shower.m_reweight = false;
     for (MatchedKernel*& kernel : m_shared.shower.GetSudakov()->m_splittings)
       kernel = new RecordedMatchedKernel(*kernel, m_shared);
@@ -161,8 +161,8 @@ class MatchedEmission : public PDF::NLOMC_Base {
   }
 
  private:
-  MatchedCoupling tabulated(AlphaS& alphas, double me_scale) const {
-    return {m_quark_coupling, m_shared.shower.GetSudakov()->m_k0sqf, alphas, me_scale};
+  MatchedCoupling tabulated(const VariedCoupling& run) const {
+    return {m_quark_coupling, m_shared.shower.GetSudakov()->m_k0sqf, run};
   }
 
   // The argument of alphaS stops at the matrix element's scale. The further step that corrects the

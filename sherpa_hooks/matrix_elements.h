@@ -51,6 +51,13 @@ inline void check_events_are_showered(SHERPA::Sherpa& sherpa) {
 
 #ifdef NNRW_SHERPA3
 
+struct ShapedAlphaS : AlphaS {
+  explicit ShapedAlphaS(const VariedCoupling& variation)
+      : nnrw::AlphaS(*variation.alphas), shape(variation.shape) {}
+  double operator()(double mu2) override { return nnrw::AlphaS::operator()(mu2) * shape(mu2); }
+  const Curve shape;
+};
+
 class MatrixElements {
  public:
   static constexpr bool ARE_WEIGHTED = true;
@@ -125,8 +132,8 @@ class MatrixElements {
       const_cast<double&>(known[k]->m_showermuR2enabled) = false;
     }
     for (size_t k = own; k < variations.size(); ++k)
-      known.push_back(new CardVariation(variations[k].me_scale / nominal_me_scale(), 1, false,
-                                        false, pdf1, pdf2, variations[k].alphas, 0, false));
+      known.push_back(new CardVariation(variations[k].me_scale / nominal_me_scale(), 1, false, false,
+                                        pdf1, pdf2, new ShapedAlphaS(variations[k]), 0, false));
     ATOOLS::rpa->gen.SetVariable(ADDED_VARIATIONS, std::to_string(variations.size() - own));
   }
 

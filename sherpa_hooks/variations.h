@@ -17,10 +17,11 @@ struct VariedCoupling {
   std::string name;
   Curve coupling;
   std::optional<std::pair<double, double>> alphas_and_scale;  // none for a free-form curve
-  // What matrix elements with a power of alphaS see: this alphaS, at this factor on their scale.
+  // Matrix elements with a power of alphaS see this one times `shape`, at this factor on their scale.
   AlphaS* alphas;
   double me_scale;
   Curve unscaled;  // the shower's coupling from that alphaS, at the nominal's scale factor
+  Curve shape = [](double) { return 1.; };
 };
 
 // All final-state QCD kernels of a shower have one coupling, up to a colour factor. This is d -> d g.
@@ -33,13 +34,6 @@ auto& quark_coupling(Sudakov& sudakov) {
       return *kernel->Coupling();
   refuse("the shower has no QCD splittings");
 }
-
-// An alphaS times a function of the scale, for those who call it as a function.
-struct ShapedAlphaS : AlphaS {
-  ShapedAlphaS(const nnrw::AlphaS& alphas, Curve shape) : nnrw::AlphaS(alphas), shape(shape) {}
-  double operator()(double mu2) { return nnrw::AlphaS::operator()(mu2) * shape(mu2); }
-  const Curve shape;
-};
 
 // Asks the shower's own coupling what it would be in a separate run.
 class ShowerCoupling {
@@ -146,8 +140,8 @@ inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::
   const auto bumped = [&](const Curve& plain) -> Curve {
     return [&shower, plain, bump](double mu2) { return plain(mu2) * bump(shower.argument(mu2)); };
   };
-  return {name,     bumped(curve), std::nullopt, new ShapedAlphaS(alphas, bump),
-          me_scale, bumped(shower.with(&alphas, nominal_scale(), name))};
+  const Curve unscaled = shower.with(&alphas, nominal_scale(), name);
+  return {name, bumped(curve), std::nullopt, &alphas, me_scale, bumped(unscaled), bump};
 }
 
 // The card's own come first. A listed one that repeats another is left out.

@@ -10,7 +10,7 @@ from nnrw.inputs.input import Features, Query
 from nnrw.inputs.parameters import Interval
 from nnrw.inputs.running import Curves
 
-RANGES_PER_LEVEL = (2, 3, 5)
+RANGES_PER_LEVEL = (2, 3, 5, 9)
 """Fewer than the shower's, because one or two emissions decide an event's weight."""
 SHARE = 0.3
 """Beside the shower's curve: of the weights' variance, and of the distance between two points."""

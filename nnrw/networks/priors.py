@@ -44,10 +44,10 @@ def design_layer(inputs: Inputs, on_the_fly: Mask) -> Design:
     averaging = block_diagonal([kind.averaging for kind in kinds])
     metric = np.concatenate([kind.metric for kind in kinds])
     linear = np.concatenate([kind.prior_width for kind in kinds])
-    is_other = np.arange(len(metric)) >= len(kinds[0].metric)
+    is_other = np.arange(len(metric)) >= len(metric) - len(inputs.units)
     rng = np.random.default_rng(0)  # the units are part of the architecture, not of a replica
     frequencies, phases = [], []
-    for seen in [metric, metric * is_other][: len(kinds)]:
+    for seen in [metric, metric * is_other][: 1 + bool(inputs.units)]:
         draws = rng.standard_normal((len(metric), FOURIER_FEATURES))
         frequencies.append(seen[:, None] * draws / LENGTH_SCALE)
         phases.append(rng.uniform(0, 2 * np.pi, FOURIER_FEATURES))
@@ -83,9 +83,9 @@ def design_layer(inputs: Inputs, on_the_fly: Mask) -> Design:
 
 def design_size(inputs: Inputs) -> tuple[int, int]:
     """Return the numbers of priors and of units, without the work of laying them out."""
-    own, *others = (len(kind.features().metric) for kind in inputs.kinds)
+    features, others = sum(len(kind.features().metric) for kind in inputs.kinds), len(inputs.units)
     priors = len(CURVATURE) * len(RADIAL_WIDTH) * (len(RELATIVE_AMPLITUDE) if others else 1)
-    units = own + (1 + BROAD_FEATURES) * sum(others) + FOURIER_FEATURES * (1 + bool(others))
+    units = features + BROAD_FEATURES * others + FOURIER_FEATURES * (1 + bool(others))
     return priors, units + len(inputs.training)
 
 

@@ -41,6 +41,10 @@ def closed_model(sherpa3, folder, name, alphas_mz, scale):
     total, predicted = plain.tallies[CROSS_SECTION], bands[CROSS_SECTION]
     error = np.hypot(total.error[0], predicted.total_error)
     assert abs(predicted.value - total.value[0]) < MAX_PULL * error
+    # A free-form curve reaches the hardest emission too. This one is a fifth lower at hard scales.
+    lowered = model.queries.of_variations(model.couplings, ["CURVE=bump-0.25_at2000_width1.5"])
+    tail = model.predict(**lowered)[THRUST].value[0, :20].sum()
+    assert 0.8 < tail / model.predict()[THRUST].value[:20].sum() < 0.92
     fit = nnrw.fit(model, plain, scale=scale)
     assert list(fit.histograms) == [THRUST]
     assert abs(fit.alphas_mz.value - alphas_mz) < MAX_PULL * fit.alphas_mz.error < 0.004
