@@ -58,7 +58,7 @@ def fit(
     """
     _check_request(model, scale_variation)
     free, held = as_strings(free), dict(model.inputs.query(scale=scale, parameters=fixed).point)
-    if (fixed or {}).get(ME_SCALE.name) is None:
+    if model.couplings.varies_matrix_element and (fixed or {}).get(ME_SCALE.name) is None:
         held.pop(ME_SCALE.name, None)
         model = replace(model, one_scale=ME_SCALE.name not in free)
     box = Box.of(model, free, held)

@@ -162,7 +162,6 @@ def bands_through_points(
 
 def _pooled(models: Sequence[Model], path: str, parameter: str, scan: Array) -> tuple[Array, Array]:
     query: dict[str, Any] = {"extrapolate": True, "cutoff_variation": True}
-    ratios = np.array(
-        [m.predict(parameters={parameter: scan}, **query)[path].ratios for m in models]
-    )
+    point = {**models[0].couplings.nominal, parameter: scan}  # or another scale would follow
+    ratios = np.array([m.predict(parameters=point, **query)[path].ratios for m in models])
     return ratios[:, :, 0].mean(axis=0), ratios[:, :, 1:].std(axis=(0, 2), ddof=1)

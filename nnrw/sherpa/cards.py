@@ -15,7 +15,14 @@ from nnrw.base.output import PathLike
 from nnrw.base.schema import checked
 from nnrw.runs.sherpa_card import CARD_NAMES, dat_statements, yaml_content
 
-BUNDLED = ("thrust", "thrust-paper", "thrust-hadrons", "thrust-merged", "thrust-nlo")
+BUNDLED = (
+    "thrust",
+    "thrust-paper",
+    "thrust-hadrons",
+    "thrust-merged",
+    "thrust-nlo",
+    "thrust-nlo-hadrons",
+)
 LISTED = "NNRW_VARIATIONS"
 """The card setting that lists the variations which the hook makes, and Sherpa knows nothing of."""
 
