@@ -18,6 +18,8 @@ MAX_MISSING_ENTRIES = 25
 """A bin that should hold more is empty once in 1e11 times; it was not measured."""
 SAME_DISPERSION = 0.1
 """How far a count's variance-to-mean ratio may vary, when it has two or three digits."""
+FEW_ENTRIES = 10
+"""Effective ones, (sum w)² / sum w²."""
 
 _STATISTICAL = re.compile(r"(data.?)?stat", re.IGNORECASE)
 
@@ -47,6 +49,9 @@ def variance_at(content: Array, error: Array, quoted_at: Array, volumes: Array) 
     if not len(known):
         return error**2
     rate = error[known] ** 2 / quoted_at[known] * volumes[known]
+    # A few entries may all be light ones, and then say too little of their bin's usual weight.
+    if (sure := quoted_at[known] ** 2 >= FEW_ENTRIES * error[known] ** 2).any():
+        rate = np.maximum(rate, np.interp(known, known[sure], rate[sure]))
     rate = np.interp(np.arange(len(error)), known, rate) / volumes
     return np.where((content > 0) & (quoted_at >= 0), rate * content, error**2)
 

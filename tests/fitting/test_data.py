@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from nnrw import NnrwError, Toy, train
+from nnrw.fitting.data_errors import variance_at
 from nnrw.fitting.reference_data import Measurement
 from nnrw.histograms.observables import Binning, Observable
 from nnrw.inputs.run_setup import RunSetup
@@ -165,3 +166,9 @@ def test_memory_grows_in_step_with_the_bins(toy_model):
     tracemalloc.stop()
     assert peak < 8 * 4000**2, "that is one dense covariance"
     assert result.alphas_mz.value == pytest.approx(0.115, abs=1e-5)
+
+
+def test_a_bin_with_one_light_entry_gets_its_neighbours_weight():
+    value = np.array([0.01, 50.0, 200.0])  # the others have weights of 1
+    variance = variance_at(np.array([4.0, 50, 200]), np.sqrt([1e-4, 50, 200]), value, np.ones(3))
+    assert variance == pytest.approx([4, 50, 200])

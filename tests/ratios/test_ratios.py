@@ -10,7 +10,9 @@ from nnrw_toy.start import UNWEIGHTED, EventWeights
 
 import nnrw
 from nnrw.histograms.jobs import Count, Job, Sums
+from nnrw.inputs.couplings import Variation
 from nnrw.ratios.ratios import Ratios, Smearing
+from nnrw.ratios.weight_variance import StreamCorrelation, weight_spread
 from nnrw.runs.run import MAX_GROUPS, add_jobs
 from nnrw.toy.histories import N_EM
 
@@ -34,9 +36,12 @@ def test_errors_and_correlations_match_the_scatter_between_runs(files, weights):
 @pytest.mark.filterwarnings("error")
 def test_a_weighted_run_may_list_its_nominal_as_a_variation():
     """As a variation of the factorisation scale does, between leptons."""
-    points = [(0.11, 1.0), (0.118, 1.0), (0.122, 1.0)]
-    run = nnrw.Toy(points, weights=EventWeights(1.5, 0.1)).run(3000, files=1, jobs=1)
-    assert np.all(Ratios.of([run]).errors(PATH) > 0)
+    same = {"same": Variation(np.ones(len(COUPLINGS.mu2)))}
+    couplings = dataclasses.replace(COUPLINGS, variations=COUPLINGS.variations | same)
+    sumw, sumw2 = np.full((1, 4), 100.0), np.array([[200.0, 260.0, 230.0, 200.0]])
+    spread = weight_spread(sumw, sumw2, np.array([100.0]), couplings)
+    (factor,) = StreamCorrelation(spread, couplings).factor(slice(None))
+    assert factor[0] @ factor[3] == pytest.approx(1)
 
 
 def test_separate_runs_share_only_their_denominator():
