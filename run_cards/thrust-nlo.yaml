@@ -65,6 +65,7 @@ NNRW_VARIATIONS:
 - bump:-0.25,at:2000,width:1.5
 # the matrix element's factor on mu^2 apart from the shower's; in all of the above it follows
 - me:0.25
+- me:0.35
 - me:0.5
 - me:2
 - me:4

@@ -215,7 +215,7 @@ class Couplings : public SHERPA::Userhook_Base {
         out << "\n    alphas_mz: " << point->first << "\n    scale: " << point->second;
       out << "\n    q_acc: " << q_acc;
       if (!has_me_scale) continue;
-      std::vector<double> q_me = sampled(variation.unscaled);
+      std::vector<double> q_me = sampled(variation.me_coupling);
       for (int i = 0; i < POINTS; ++i) q_me[i] /= nominal[i];
       out << "\n    me_scale: " << variation.me_scale << "\n    q_me: " << q_me;
     }

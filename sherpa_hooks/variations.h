@@ -20,7 +20,7 @@ struct VariedCoupling {
   // Matrix elements with a power of alphaS see this one times `shape`, at this factor on their scale.
   AlphaS* alphas;
   double me_scale;
-  Curve unscaled;  // the shower's coupling from that alphaS, at the nominal's scale factor
+  Curve me_coupling;  // what the shower's would be, had its scale moved as theirs does
   Curve shape = [](double) { return 1.; };
 };
 
@@ -67,7 +67,8 @@ class ShowerCoupling {
 inline double nominal_me_scale() {
   return ATOOLS::ToType<double>(ATOOLS::rpa->gen.Variable("RENORMALIZATION_SCALE_FACTOR"));
 }
-inline double nominal_scale() { return shower_setting("SCALE_FACTOR") * nominal_me_scale(); }
+inline double scale_with(double me_scale) { return shower_setting("SCALE_FACTOR") * me_scale; }
+inline double nominal_scale() { return scale_with(nominal_me_scale()); }
 
 // Where the nominal's alphaS is a PDF set's, a varied alphaS(mZ) brings Sherpa's own running.
 inline bool has_nominal_running(MODEL::One_Running_AlphaS& varied) {
@@ -78,7 +79,7 @@ inline bool has_nominal_running(MODEL::One_Running_AlphaS& varied) {
 inline VariedCoupling varied_point(const ShowerCoupling& shower, AlphaS& alphas, double scale,
                                    double me_scale, const std::string& name) {
   VariedCoupling varied{name,    shower.with(&alphas, scale, name), std::nullopt,
-                        &alphas, me_scale, shower.with(&alphas, nominal_scale(), name)};
+                        &alphas, me_scale, shower.with(&alphas, scale_with(me_scale), name)};
   if (has_nominal_running(running(alphas))) varied.alphas_and_scale = {alphas.AsMZ(), scale};
   return varied;
 }
@@ -140,8 +141,8 @@ inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::
   const auto bumped = [&](const Curve& plain) -> Curve {
     return [&shower, plain, bump](double mu2) { return plain(mu2) * bump(shower.argument(mu2)); };
   };
-  const Curve unscaled = shower.with(&alphas, nominal_scale(), name);
-  return {name, bumped(curve), std::nullopt, &alphas, me_scale, bumped(unscaled), bump};
+  const Curve me_coupling = shower.with(&alphas, scale_with(me_scale), name);
+  return {name, bumped(curve), std::nullopt, &alphas, me_scale, bumped(me_coupling), bump};
 }
 
 // The card's own come first. A listed one that repeats another is left out.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -74,8 +75,8 @@ class Variation:
     plain: Point = field(default_factory=dict)
     """The plain parameters that it moves from the nominal."""
     q_me: Array | None = None
-    """q_acc without the change of scale, which is how matrix elements see its alphaS. None unless
-    the run's have a power of that."""
+    """What q_acc would be, had the shower's scale moved as the matrix element's does. None unless
+    that has a power of alphaS."""
 
     @property
     def is_free_form(self) -> bool:
@@ -138,6 +139,10 @@ class Couplings:
     def varies_matrix_element(self) -> bool:
         """Whether the process has a power of alphaS, so that the cross section moves too."""
         return ME_SCALE.name in self.plain
+
+    def scale_with(self, me_scale: Any) -> Any:
+        """Return the shower's scale factor, had it moved from the nominal as this one has."""
+        return me_scale * (self.scale / self.plain[ME_SCALE.name].nominal)
 
     @cached_property
     def q_me(self) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import SCALE, Couplings, Variation
+from nnrw.inputs.couplings import ME_SCALE, SCALE, Couplings, Variation
 from nnrw.inputs.joined import Inputs
 from nnrw.inputs.parameters import Point
 from nnrw.inputs.relating import as_variations
@@ -38,12 +38,14 @@ class Queries:
         self, alphas: AlphaS, point: Point, cutoff_variation: bool = False
     ) -> dict[str, Any]:
         """Return `predict`'s keywords for another alphaS(mu²), at this point's other values."""
+        run, point = self.couplings, dict(self.inputs.followed(point))
         keywords = {
             "q_acc": self._curve(alphas, point.get(SCALE.name), cutoff_variation),
-            "parameters": {**self.inputs.followed(point), SCALE.name: None},
+            "parameters": {**point, SCALE.name: None},
         }
-        if self.couplings.varies_matrix_element:
-            keywords["q_me"] = Curves(self.couplings).q_acc_of(alphas, self.couplings.scale)
+        if run.varies_matrix_element:
+            scale = run.scale_with((run.nominal | point)[ME_SCALE.name])
+            keywords["q_me"] = Curves(run).q_acc_of(alphas, scale)
         return keywords
 
     def _curve(self, alphas: AlphaS, scale: float | None, cutoff_variation: bool) -> Array:

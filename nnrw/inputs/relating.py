@@ -8,7 +8,7 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import Couplings, Variation
+from nnrw.inputs.couplings import ME_SCALE, Couplings, Variation
 from nnrw.inputs.parameters import Parameter, Point
 from nnrw.inputs.running import Curves
 
@@ -74,10 +74,10 @@ def _matrix_element_curves(nominal: Couplings, other: Couplings, name: str) -> d
             f"{name}: has another KFACTOR_SCHEME or FS_AS_FAC than the nominal, which moves the "
             "scales of jets and not that of the hard process; no curve holds that"
         )
-    unscaled = other.coupling
-    if other.scale != nominal.scale:
-        unscaled = Curves(other, smooth=False).coupling(other.alphas_mz, nominal.scale)
-    q_run = _resampled(unscaled, other.mu2, nominal.mu2) / nominal.coupling
+    coupling, scale = other.coupling, nominal.scale_with(other.nominal[ME_SCALE.name])
+    if not math.isclose(scale, other.scale):
+        coupling = Curves(other, smooth=False).coupling(other.alphas_mz, scale)
+    q_run = _resampled(coupling, other.mu2, nominal.mu2) / nominal.coupling
     varied = zip(other.variations, other.q_me, strict=True)
     return {"": q_run} | {key: q_run * _resampled(q, other.mu2, nominal.mu2) for key, q in varied}
 

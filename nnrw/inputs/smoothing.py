@@ -7,7 +7,7 @@ import numpy as np
 
 from nnrw.base.arrays import Array
 from nnrw.base.errors import NnrwError
-from nnrw.inputs.couplings import Couplings, Variation
+from nnrw.inputs.couplings import ME_SCALE, Couplings, Variation
 from nnrw.inputs.running import Curves
 
 
@@ -28,17 +28,22 @@ def smooth_variations(run: Couplings, dumped: Mapping[str, Variation]) -> dict[s
     """Round the kinks of the curves that the run's formula gives. Those of others are unknown."""
     sampled, smooth = Curves(run, smooth=False), Curves(run, smooth=True)
 
-    def rounded(variation: Variation) -> Variation:
+    def rounded(curve: Array, alphas_mz: float, scale: float) -> Array:
+        try:
+            before, after = (c.q_acc(alphas_mz, scale) for c in (sampled, smooth))
+        except NnrwError:  # no formula for this shower or point, which `predict` will report
+            return curve
+        if not meets_formula(curve, before):
+            return curve
+        return np.maximum(curve + (after - before), after / 2)
+
+    def with_rounded(variation: Variation) -> Variation:
         if variation.alphas_mz is None or variation.scale is None:
             return variation
-        try:
-            before, after = (
-                c.q_acc(variation.alphas_mz, variation.scale) for c in (sampled, smooth)
-            )
-        except NnrwError:  # no formula for this shower or point, which `predict` will report
-            return variation
-        if not meets_formula(variation.q_acc, before):
-            return variation
-        return replace(variation, q_acc=np.maximum(variation.q_acc + (after - before), after / 2))
+        q_acc, q_me = rounded(variation.q_acc, variation.alphas_mz, variation.scale), variation.q_me
+        if q_me is not None:
+            me_scale = {**run.nominal, **variation.plain}[ME_SCALE.name]
+            q_me = rounded(q_me, variation.alphas_mz, run.scale_with(me_scale))
+        return replace(variation, q_acc=q_acc, q_me=q_me)
 
-    return {name: rounded(variation) for name, variation in dumped.items()}
+    return {name: with_rounded(variation) for name, variation in dumped.items()}

@@ -46,7 +46,7 @@ def run_at(nominal=(0.118, 1.0, 1.0), design=()):
             CURVES.q_acc(*point[:2]),
             *point[:2],
             {} if point[2] == 1 else {"me_scale": point[2]},
-            CURVES.q_acc(point[0], 1.0),
+            CURVES.q_acc(point[0], point[2]),
         )
         for point in design
     }
@@ -106,8 +106,8 @@ def test_a_model_that_never_moved_that_scale_does_not_pretend_to():
 def test_a_curve_reaches_the_matrix_element(model):
     curve = CURVES.q_acc(0.113, 1.0)
     assert ratio(model, q_acc=curve) == pytest.approx(ratio(model, 0.113))
-    scaled = ratio(model, q_acc=CURVES.q_acc(0.113, 2.0), q_me=curve, parameters={"me_scale": 2})
-    assert scaled == pytest.approx(ratio(model, 0.113, 2.0))
+    shower_alone = ratio(model, q_acc=CURVES.q_acc(0.113, 2.0), q_me=curve)
+    assert shower_alone == pytest.approx(ratio(model, 0.113, 2.0, parameters={"me_scale": 1}))
     with pytest.raises(nnrw.NnrwError, match="q_me goes with q_acc"):
         model.predict(0.113, q_me=curve)
     with pytest.raises(nnrw.NnrwError, match="q_me needs 60 values"):
