@@ -21,7 +21,7 @@ BUNDLED = (
     "thrust-hadrons",
     "thrust-merged",
     "thrust-nlo",
-    "thrust-nlo-hadrons",
+    "thrust-meps-hadrons",
 )
 LISTED = "NNRW_VARIATIONS"
 """The card setting that lists the variations which the hook makes, and Sherpa knows nothing of."""

@@ -1,18 +1,20 @@
-# e+e- -> hadrons at 91.2 GeV, at next-to-leading order matched by MC@NLO. Sherpa 3 only.
+# e+e- -> hadrons at 91.2 GeV by MEPS@NLO: two and three jets at NLO, and four at LO. Sherpa 3 only.
 BEAMS: [11, -11]
 BEAM_ENERGIES: 45.6
 PDF_LIBRARY: None
 PROCESSES:
-- 11 -11 -> 93 93:
+- 11 -11 -> 93 93 93{2}:
     Order: {QCD: 0, EW: 2}
-    NLO_Mode: MC@NLO
-    NLO_Order: {QCD: 1, EW: 0}
-    ME_Generator: Amegic
-    RS_ME_Generator: Comix
-    Loop_Generator: Internal
+    CKKW: 9.12  # GeV: y = 0.01
+    2->2-3:
+      NLO_Mode: MC@NLO
+      NLO_Order: {QCD: 1, EW: 0}
+      ME_Generator: Amegic
+      RS_ME_Generator: Comix
+      Loop_Generator: Internal
 ME_GENERATORS: [Comix, Amegic, Internal]
-EVENT_GENERATION_MODE: Weighted  # as precise as unweighted events, in half the time
-INTEGRATION_ERROR: 0.05  # the integration only steers the events, which measure the cross section
+EVENT_GENERATION_MODE: Weighted
+INTEGRATION_ERROR: 0.1  # the integration only steers the events, which measure the cross section
 FINISH_OPTIMIZATION: false
 PSI: {ITMIN: 2000, NOPT: 5, MAXOPT: 1}
 ALPHAS(MZ): 0.118
