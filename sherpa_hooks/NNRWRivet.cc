@@ -92,7 +92,7 @@ class RivetBridge : public SHERPA::Userhook_Base {
   // Rivet makes a variation's cross section from its sum of weights, whatever it is told. Its raw
   // twin keeps that value, which is what histograms are scaled with and merged by.
   void replace_cross_sections(const std::vector<YODA::AnalysisObjectPtr>& objects) const {
-    const std::vector<CrossSections::Estimate> known = m_cross_sections.with(cross_section(m_sherpa));
+    const auto known = m_cross_sections.with(cross_section(m_sherpa));
     for (const YODA::AnalysisObjectPtr& object : objects)
       for (size_t k = 1; k < known.size(); ++k)
         if (object->path() == "/_XSEC[" + m_run->weight_names()[k] + "]")

@@ -49,7 +49,7 @@ inline std::string text(double value) {
 constexpr const char* LISTED_WEIGHTS = "NNRWListedWeights";
 // In that blob too, for a process with alphaS: every variation's factor on the cross section.
 constexpr const char* CROSS_SECTION_FACTORS = "NNRWCrossSectionFactors";
-// A run variable: how many of those Sherpa was given too, after the card's, for its matrix elements.
+// A run variable: how many variations Sherpa was given after the card's, for its matrix elements.
 constexpr const char* ADDED_VARIATIONS = "NNRWAddedVariations";
 
 inline std::vector<CardVariation*> card_variations(SHERPA::Sherpa& sherpa) {

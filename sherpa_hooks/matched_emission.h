@@ -168,8 +168,8 @@ class MatchedEmission : public PDF::NLOMC_Base {
   // The argument of alphaS stops at the matrix element's scale. The further step that corrects the
   // kernel to the subtraction term has alphaS above and below the line, and needs no weight.
   //
-  // This shower also tries each parton's first trial below the cutoff. Where that falls, and whether
-  // it is accepted, depend on the overestimate, which in a separate run moves with the coupling.
+  // This shower also tries each parton's first trial below the cutoff. Where that falls and its
+  // acceptance depend on the overestimate, which in a separate run moves with the coupling.
   std::vector<double> factors(double log_mur2) {
     const double cutoff = m_shared.shower.GetSudakov()->m_k0sqf;
     std::vector<double> weights(m_varied.size(), 1);

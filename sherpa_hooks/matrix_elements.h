@@ -1,7 +1,7 @@
 // Processes with a power of alphaS: merged, matched to NLO, or with jets at leading order.
 //
-// Sherpa 3 reweights its matrix elements, merging weights and local K-factors itself, so it is given
-// every variation. The hook adds what that leaves out.
+// Sherpa 3 reweights its matrix elements, merging weights and local K-factors itself, so it is
+// given every variation. The hook adds what that leaves out.
 #pragma once
 
 #include "PHASIC++/Process/MCatNLO_Process.H"
@@ -120,7 +120,8 @@ class MatrixElements {
       }
   }
 
-  static void hand_to_sherpa(SHERPA::Sherpa& sherpa, const std::vector<VariedCoupling>& variations) {
+  static void hand_to_sherpa(SHERPA::Sherpa& sherpa,
+                             const std::vector<VariedCoupling>& variations) {
     const size_t own = card_variations(sherpa).size();
     auto& known = sherpa.GetInitHandler()->GetVariations()->m_parameters_vector;
     PDF::PDF_Base *pdf1 = ATOOLS::rpa->gen.PDF(0), *pdf2 = ATOOLS::rpa->gen.PDF(1);
@@ -131,9 +132,11 @@ class MatrixElements {
       // Or Sherpa would solve for one scale of all couplings, which a separate run does not do.
       const_cast<double&>(known[k]->m_showermuR2enabled) = false;
     }
-    for (size_t k = own; k < variations.size(); ++k)
-      known.push_back(new CardVariation(variations[k].me_scale / nominal_me_scale(), 1, false, false,
-                                        pdf1, pdf2, new ShapedAlphaS(variations[k]), 0, false));
+    for (size_t k = own; k < variations.size(); ++k) {
+      const double factor = variations[k].me_scale / nominal_me_scale();
+      AlphaS* alphas = new ShapedAlphaS(variations[k]);
+      known.push_back(new CardVariation(factor, 1, false, false, pdf1, pdf2, alphas, 0, false));
+    }
     ATOOLS::rpa->gen.SetVariable(ADDED_VARIATIONS, std::to_string(variations.size() - own));
   }
 
@@ -184,7 +187,8 @@ struct MatrixElements {
     refuse("a variation also changes the matrix element of " + strong_process(sherpa) +
            ", which has a power of alphaS; that takes Sherpa 3");
   }
-  std::vector<double> weigh(ATOOLS::Blob&, const std::vector<Trial>&, const CouplingWeights&) const {
+  std::vector<double> weigh(ATOOLS::Blob&, const std::vector<Trial>&,
+                            const CouplingWeights&) const {
     return {};
   }
 };

@@ -17,14 +17,14 @@ struct VariedCoupling {
   std::string name;
   Curve coupling;
   std::optional<std::pair<double, double>> alphas_and_scale;  // none for a free-form curve
-  // Matrix elements with a power of alphaS see this one times `shape`, at this factor on their scale.
+  // Matrix elements see this alphaS times `shape`, with this factor on their scale.
   AlphaS* alphas;
   double me_scale;
   Curve me_coupling;  // what the shower's would be, had its scale moved as theirs does
   Curve shape = [](double) { return 1.; };
 };
 
-// All final-state QCD kernels of a shower have one coupling, up to a colour factor. This is d -> d g.
+// A shower's final-state QCD kernels have one coupling, up to a colour factor. This is d -> d g.
 template <class Sudakov>
 auto& quark_coupling(Sudakov& sudakov) {
   const ATOOLS::Flavour quark(kf_d), gluon(kf_gluon);
@@ -120,7 +120,8 @@ inline VariedCoupling listed_variation(const ShowerCoupling& shower, const std::
   const double following = field("scale", 1) * field("stretch", 1);
   const double me_scale = nominal_me_scale() * field("me", following);
   if (fields.count("me") && !is_strong_process)
-    refuse("NNRW_VARIATIONS: '" + entry + "' moves the matrix element's scale, and it has no alphaS");
+    refuse("NNRW_VARIATIONS: '" + entry + "' moves the matrix element's scale, " +
+           "and it has no alphaS");
   if (!fields.count("loops") && !fields.count("stretch") && !fields.count("bump")) {
     const std::string apart = field("me", following) == following ? "" : "__ME=" + text(me_scale);
     return varied_point(shower, alphas, scale, me_scale, point_name(alphas_mz, scale) + apart);

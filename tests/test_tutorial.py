@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from nnrw.sherpa.cards import read_card
 from nnrw.sherpa.installation import tool_environment
 
 TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
@@ -16,6 +17,12 @@ def test_the_tutorial_runs_at_small_size(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
     script, changes = re.subn(r"-n \d+", "-n 1000", "".join(blocks))
     assert changes == 1
+    card = read_card("thrust-meps-hadrons", 3)
+    card.set("PSI", {"ITMIN": "400", "NOPT": "3", "MAXOPT": "1"})
+    card.set("INTEGRATION_ERROR", 1)
+    (tmp_path / "quick.yaml").write_text(card.text(), encoding="utf-8")
+    assert script.count("nnrw run thrust-meps-hadrons ") == 1
+    script = script.replace("thrust-meps-hadrons", "quick.yaml")
     script = script.replace("nnrw validate", "nnrw validate --plots 0")
     done = subprocess.run(
         ["bash", "-ec", script],

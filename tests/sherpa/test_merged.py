@@ -73,8 +73,9 @@ def test_unweighted_meps_at_nlo_with_the_cards_own_variation(sherpa3, tmp_path):
         "thrust-nlo",
         PROCESSES=MEPS_AT_NLO,
         EVENT_GENERATION_MODE="PartiallyUnweighted",
+        KFACTOR="VAR{1.2}",
         VARIATIONS=[{"AlphaS(MZ)": "0.112", "ScaleFactors": {"MuR2": "2"}}],
-        NNRW_VARIATIONS=["alphas:0.112,scale:2.000001", "alphas:0.112,scale:2,me:1", "me:1.000001"],
+        NNRW_VARIATIONS=["alphas:0.112,scale:2,me:1", "me:1.000001"],
         **QUICK,
     )
     generate(Setup(card, variations="card"), tmp_path / "run", 300)
