@@ -16,11 +16,7 @@ from pathlib import Path
 from nnrw.sherpa.installation import find_installation
 
 CARDS = [["thrust", "--variations=none"], ["thrust"], ["thrust-paper"], ["thrust-hadrons"]]
-SHERPA_3_CARDS = [
-    [card, *plain]
-    for card in ("thrust-merged", "thrust-nlo")
-    for plain in (["--variations=none"], [])
-]
+SHERPA_3_CARDS = [["thrust-merged"], ["thrust-nlo"], ["thrust-meps-hadrons"]]
 ANALYSES = {
     "five LEP": (
         "ALEPH_1996_I428072 ALEPH_2004_I636645 DELPHI_1996_I424112 L3_2004_I652683 "
@@ -43,13 +39,13 @@ def cpu_seconds(*arguments, **options):
 
 
 def cards(scratch, events):
-    print(f"{'card':<32}events/CPU s  start-up/s")
+    print(f"{'card':<28}events/CPU s  start-up/s")
     for number, card in enumerate(CARDS + SHERPA_3_CARDS * (find_installation().major == 3)):
         command = "run", *card, "--single-job", "-o", scratch / str(number)
         cpu_seconds(*command, "-n", 1)
         start_up = cpu_seconds(*command, "-n", 1, "--seed", 2)
         rate = events / (cpu_seconds(*command, "-n", events, "--seed", 3) - start_up)
-        print(f"{' '.join(card):<32}{rate:12.0f}{start_up:12.1f}", flush=True)
+        print(f"{' '.join(card):<28}{rate:12.0f}{start_up:12.1f}", flush=True)
 
 
 def analyses(scratch):

@@ -32,10 +32,13 @@ def test_the_tutorial_runs_at_small_size(tmp_path):
         encoding="utf-8",
     )
     assert done.returncode == 0, done.stderr
-    result = json.loads((tmp_path / "fit" / "fit.json").read_text(encoding="utf-8"))
+    result, correlated = (
+        json.loads((tmp_path / name / "fit.json").read_text(encoding="utf-8"))
+        for name in ("fit", "correlated")
+    )
     alphas = result["alphas_mz"]
     assert abs(alphas["value"] - 0.118) < 4 * alphas["error"] < 0.08
     assert result["ndf"] == 19
-    assert list(result["correlated"]) == ["sys_1", "sys_2"]
+    assert list(correlated["correlated"]) == ["sys_1", "sys_2"]
     assert (tmp_path / "validation" / "index.html").exists()
     assert (tmp_path / "plots" / "NNRW_THRUST" / "thrust.png").exists()

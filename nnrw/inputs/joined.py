@@ -33,7 +33,7 @@ class Inputs:
         With `one_scale`, `parameters` leaves out the matrix element's scale.
         """
         self.units = plain_units(couplings) if units is None else units
-        self._known = couplings.parameters
+        self._known, self._compensated = couplings.parameters, compensated
         self.coupling = CouplingInput(couplings, compensated)
         self.kinds: list[Input] = [self.coupling]
         self._varies_matrix_element = couplings.varies_matrix_element
@@ -113,10 +113,21 @@ class Inputs:
         `outputs_each` is the size of the answer to one point.
         """
         batch = self._batch(query, outputs_each)
+        curve = self.coupling.values(query)
         if len(self.kinds) == 1:
-            return self.coupling.values(query)
-        parts = [kind.values(query) for kind in self.kinds]
+            return curve
+        if self._varies_matrix_element and self._has_one_curve(query):
+            query = query._replace(q_acc=curve)  # which spares the formula's second call
+        parts = [curve, *(kind.values(query) for kind in self.kinds[1:])]
         return np.concatenate([np.broadcast_to(x, batch + x.shape[-1:]) for x in parts], axis=-1)
+
+    def _has_one_curve(self, query: Query) -> bool:
+        """Whether the matrix element's scale has moved as the shower's has."""
+        if query.q_acc is not None or query.q_me is not None or not self._compensated:
+            return False
+        scale, me_scale = (self._known[one.name] for one in (SCALE, ME_SCALE))
+        moved = (query.point.get(one.name, one.nominal) / one.nominal for one in (scale, me_scale))
+        return np.array_equal(*moved)
 
     def covers(self, point: Points) -> bool:
         """Whether a model would predict this point without being told to extrapolate."""
