@@ -28,7 +28,8 @@ void for_each_in(Process& process, const Visit& visit) {
 }
 
 inline bool is_nlo(const Process& process) {
-  return process.Info().m_fi.NLOType() != ATOOLS::nlo_type::lo;
+  const auto type = process.Info().m_fi.NLOType();  // its namespace differs between the versions
+  return type != decltype(type)::lo;
 }
 
 // Returns the name of a process with a power of alphaS, or nothing.
