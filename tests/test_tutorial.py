@@ -15,7 +15,7 @@ TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
 @pytest.mark.rivet
 def test_the_tutorial_runs_at_small_size(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
-    script, changes = re.subn(r"-n \d+", "-n 1000", "".join(blocks))
+    script, changes = re.subn(r"-n \d+", "-n 4000 --single-job", "".join(blocks))
     assert changes == 1
     card = read_card("thrust-meps-hadrons", 3)
     card.set("PSI", {"ITMIN": "400", "NOPT": "3", "MAXOPT": "1"})

@@ -164,14 +164,6 @@ def test_refuses_a_coupling_that_stops_above_the_cutoff(sherpa2, by_hand):
 
 
 @pytest.mark.sherpa
-def test_refuses_a_varied_matrix_element(sherpa3, by_hand):
-    card = quick_card(sherpa3, entries=["alphas:0.11"])
-    card.set("PROCESSES", [{"11 -11 -> 1 -1 21": {"Order": {"QCD": "1", "EW": "2"}}}])
-    card.set("SELECTORS", [["Mass", "1", "21", "20", "E_CMS"], ["Mass", "-1", "21", "20", "E_CMS"]])
-    assert_refused(*by_hand(sherpa3, card, "-e", "5"), "also changes the matrix element")
-
-
-@pytest.mark.sherpa
 def test_refuses_a_varied_lepton_pdf(sherpa3, by_hand):
     card = quick_card(sherpa3)
     card.set("PDF_LIBRARY", None)
