@@ -15,11 +15,11 @@ TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
 @pytest.mark.rivet
 def test_the_tutorial_runs_at_small_size(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
-    script, changes = re.subn(r"-n \d+", "-n 4000 --single-job", "".join(blocks))
+    script, changes = re.subn(r"-n \d+", "-n 2000 --single-job", "".join(blocks))
     assert changes == 1
     card = read_card("thrust-meps-hadrons", 3)
-    card.set("PSI", {"ITMIN": "400", "NOPT": "3", "MAXOPT": "1"})
-    card.set("INTEGRATION_ERROR", 1)
+    # Three jets at NLO would take minutes to compile and integrate.
+    card.set("PROCESSES", read_card("thrust-nlo", 3).get("PROCESSES"))
     (tmp_path / "quick.yaml").write_text(card.text(), encoding="utf-8")
     assert script.count("nnrw run thrust-meps-hadrons ") == 1
     script = script.replace("thrust-meps-hadrons", "quick.yaml")
